@@ -1,0 +1,1 @@
+"""Never tell your agent twice."""

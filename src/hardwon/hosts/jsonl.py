@@ -1,0 +1,44 @@
+"""JSON Lines as hosts write them, streamed. A broken line is reported and the rest is read."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import IO, TypeVar
+
+import msgspec
+
+from hardwon.model.errors import UnreadableError
+
+T = TypeVar("T")
+MAX_LINE_BYTES = 64 * 2**20
+
+
+def records(stream: IO[bytes], shape: type[T], problems: list[str]) -> Iterator[tuple[int, T]]:
+    decode = msgspec.json.Decoder(shape).decode
+    for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise UnreadableError(f"line {number} is longer than {MAX_LINE_BYTES >> 20} MB; remove that line")
+        try:
+            try:
+                record = decode(line)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                if not line.removeprefix(codecs.BOM_UTF8).strip():
+                    continue
+                record = decode(_well_formed(line))
+        except msgspec.ValidationError as error:
+            problems.append(f"line {number} has an unexpected shape ({error})")
+        except RecursionError:
+            problems.append(f"line {number} is nested too deeply")
+        except ValueError:
+            fault = "not valid JSON" if line.endswith(b"\n") else "cut off"
+            problems.append(f"line {number} is {fault}")
+        else:
+            yield number, record
+
+
+def _well_formed(line: bytes) -> bytes:
+    """JavaScript hosts cut strings in the middle of a surrogate pair, which strict decoders refuse."""
+    return json.dumps(json.loads(line.decode("utf-8-sig", "replace")), ensure_ascii=False).encode(
+        errors="replace"
+    )

@@ -1,0 +1,64 @@
+"""Every test gets a temporary home and a clean environment. pytest-socket keeps it on loopback."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+REPOSITORY = Path(__file__).parents[1]
+#: What a process needs to start at all, and the switches of the tests themselves.
+KEPT = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TMP", "TEMP", "TMPDIR", "PYTEST_", "HARDWON_TEST_")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=25,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    for name in [name for name in os.environ if not name.startswith(KEPT)]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    return home
+
+
+@pytest.fixture
+def project(tmp_path, home, monkeypatch):
+    """An empty git repository, as the working directory."""
+    project = tmp_path / "shop"
+    project.mkdir()
+    for command in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "Start"]):
+        subprocess.run(["git", *command], cwd=project, check=True)
+    monkeypatch.chdir(project)
+    return project
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    return REPOSITORY / "fixtures"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Public transcripts, kept beside the repository and not in it."""
+    data = REPOSITORY.parent / "shared" / "data"
+    if not data.is_dir():
+        pytest.skip("needs the public transcripts in ../shared/data")
+    return data
