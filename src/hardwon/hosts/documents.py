@@ -1,0 +1,52 @@
+"""Transcripts that cannot be streamed: whole JSON documents and SQLite databases."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from hardwon.hosts.jsonl import _well_formed
+from hardwon.model.errors import UnreadableError
+
+T = TypeVar("T")
+MAX_DOCUMENT_BYTES = 512 * 2**20
+SQLITE_HEADER = b"SQLite format 3\0"
+
+
+def load(path: Path, shape: type[T]) -> T:
+    """The file as one JSON document of the given shape."""
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise UnreadableError(f"the file is larger than {MAX_DOCUMENT_BYTES >> 20} MB; split it into several")
+    return decode(path.read_bytes(), shape)
+
+
+def decode(document: bytes | str, shape: type[T]) -> T:
+    """JSON that came from a file, a database column or a string within other JSON."""
+    raw = document.encode(errors="replace") if isinstance(document, str) else document
+    try:
+        try:
+            return msgspec.json.decode(raw, type=shape)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return msgspec.json.decode(_well_formed(raw), type=shape)
+    except msgspec.ValidationError as error:
+        raise UnreadableError(f"the JSON has an unexpected shape ({error})") from error
+    except RecursionError as error:
+        raise UnreadableError("the JSON is nested too deeply") from error
+    except ValueError as error:
+        raise UnreadableError(f"not valid JSON, or cut off ({error})") from error
+
+
+@contextmanager
+def database(path: Path) -> Iterator[sqlite3.Connection]:
+    """A read-only connection. It sees what a running host has not yet moved out of its write-ahead log."""
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
+            connection.text_factory = lambda raw: raw.decode(errors="replace")
+            yield connection
+    except sqlite3.Error as error:
+        raise UnreadableError(f"the database cannot be read ({error})") from error
