@@ -1,0 +1,43 @@
+"""Reading what people save, and writing so that a crash leaves the old file or the new one."""
+
+import os
+import secrets
+from pathlib import Path
+
+from hardwon.model.errors import HardwonError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise HardwonError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from error
+
+
+def write(path: Path, content: bytes, *, private: bool = False, durable: bool = True) -> None:
+    """Replace a file atomically. A symlink is followed, and an existing file keeps its permissions."""
+    if path.is_symlink():
+        path = path.resolve()
+    make_folder(path.parent, private=private)
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with open(
+            draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)
+        ) as stream:
+            stream.write(content)
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        if not private and path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def make_folder(folder: Path, *, private: bool = False) -> None:
+    """Unlike `mkdir(parents=True)`, this gives the mode to every folder that it makes."""
+    if not folder.is_dir():
+        make_folder(folder.parent, private=private)
+        folder.mkdir(mode=0o700 if private else 0o777, exist_ok=True)

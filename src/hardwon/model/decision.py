@@ -1,0 +1,59 @@
+"""What people decide."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hardwon.model.entry import Entry
+from hardwon.model.proposal import Kind
+
+Strength = Literal["note", "emerging", "strong", "critical"]
+Scope = Literal["project", "paths", "user"]
+Action = Literal["approve", "reject", "retire", "supersede", "reopen"]
+
+
+class Rule(Struct, kw_only=True):
+    """A finding as it was approved. Nothing in it changes until the next approval, so files do not churn."""
+
+    id: str
+    #: A file name without its suffix: `<slug>-<short id>`.
+    name: str
+    kind: Kind
+    category: str
+    title: str
+    text: str
+    detected: str = ""
+    strength: Strength
+    occurrences: int
+    #: A few short session ids.
+    sessions: list[str] = []
+    scope: Scope = "project"
+    paths: list[str] = []
+    #: Written only where git does not track it. Automatic and personal rules always are.
+    private: bool = False
+    pinned: bool = False
+    automatic: bool = False
+    #: The proposal whose wording the person last saw, to tell when a refinement has come.
+    wording: str = ""
+    details: dict[str, Any] = {}
+
+
+class Decision(Entry, tag="decision", kw_only=True):
+    id: str
+    finding: str
+    action: Action
+    #: The decisions that its author saw and overruled. Clocks never order decisions.
+    replaces: list[str] = []
+    automatic: bool = False
+    rule: Rule | None = None
+    reason: str = ""
+    #: The finding that supersedes this one.
+    successor: str | None = None
+
+
+class Grouping(Entry, tag="grouping", kw_only=True):
+    """A merge or a split: the proposals of each part are one finding, and two parts never are."""
+
+    id: str
+    parts: list[list[str]]
+    replaces: list[str] = []

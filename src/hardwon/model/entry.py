@@ -1,0 +1,78 @@
+"""What the ledger holds. A new kind of record is a subclass of `Entry` with a tag of its own."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Stamp(Struct, frozen=True):
+    """Whose file an entry came from. It is stored once, in the file's first line."""
+
+    project: str = ""
+    author: str = ""
+    time: datetime = datetime.min.replace(tzinfo=UTC)
+
+
+class Entry(Struct, tag_field="type", omit_defaults=True, kw_only=True):
+    #: Kept under `personal/`, which is never shared.
+    personal: bool = False
+    #: Filled in on reading.
+    stamp: Stamp = Stamp()
+
+
+class Progress(Entry, tag="progress", kw_only=True):
+    """A request was answered, so what it held is not sent again."""
+
+    id: str
+    request: str
+    task: str
+    by: str
+    #: Ids of the events, findings or whatever else the task reads.
+    read: list[str]
+
+
+class Setback(Entry, tag="setback", kw_only=True):
+    """A request failed for a reason of its own. What it held is parked when that keeps happening."""
+
+    task: str
+    read: list[str]
+    sessions: list[str]
+    reason: str
+    #: Asking again would get the same reply.
+    final: bool = False
+
+
+class Spend(Entry, tag="spend", kw_only=True):
+    """One call to a model, answered or not."""
+
+    request: str
+    by: str
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    usd: float = 0.0
+    #: The tokens or the price are hardwon's estimate, not the vendor's figure.
+    estimated: bool = False
+    unattended: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+
+class Link(Entry, tag="link", kw_only=True):
+    """Sessions of one conversation, so that the ledger can count without the episodes."""
+
+    sessions: list[str]
+
+
+class Tombstone(Entry, tag="tombstone", kw_only=True):
+    """Ids of entries, events and sessions that are gone for good. Never their text."""
+
+    ids: list[str]

@@ -1,0 +1,68 @@
+"""Proposals that say the same thing, under one id."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hardwon.model.decision import Rule, Scope, Strength
+from hardwon.model.proposal import Entity, Evidence, Kind, Place
+
+Status = Literal["tracked", "pending", "active", "conflicted", "rejected", "superseded", "retired"]
+CLOSED: tuple[Status, ...] = ("rejected", "superseded", "retired")
+
+
+class Finding(Struct, kw_only=True):
+    id: str
+    project: str
+    kind: Kind
+    category: str
+    title: str
+    text: str
+    detected: str = ""
+    status: Status = "tracked"
+    #: Why it has that status.
+    reason: str = ""
+    strength: Strength
+    #: Distinct conversations.
+    occurrences: int
+    evidence: list[Evidence]
+    authors: list[str]
+    first_seen: datetime
+    last_seen: datetime
+    scope: Scope = "project"
+    paths: list[str] = []
+    entities: list[Entity] = []
+    details: dict[str, Any] = {}
+
+    #: Ids of its proposals. Each of them also names the finding.
+    proposals: list[str]
+    #: The proposal that words it best, and who proposed that.
+    wording: str
+    by: str
+    standing: bool = False
+    personal: bool = False
+    about_command: bool = False
+    stale: bool = False
+    #: Why it can become active only by approval.
+    holds: list[str] = []
+
+    #: Findings that it contradicts, and those that it takes back. Approving it closes them.
+    conflicts: list[str] = []
+    withdraws: list[str] = []
+    #: The hand-written line that already says it, or that says the opposite.
+    written_at: Place | None = None
+    contradicted_at: Place | None = None
+    #: Other projects in which it was found.
+    also_in: list[str] = []
+
+    #: Ids of the decisions in force.
+    decisions: list[str] = []
+    rule: Rule | None = None
+    #: A better wording that came after the approval, and waits for one of its own.
+    refinement: str | None = None
+    superseded_by: str | None = None
+
+    @property
+    def waiting(self) -> bool:
+        return self.status in ("pending", "conflicted") or self.refinement is not None

@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Project(Struct, frozen=True):
+    #: The same in every clone and worktree.
+    id: str
+    #: This checkout.
+    root: Path

@@ -1,0 +1,88 @@
+"""What a proposer suggests, and what it says of two suggestions."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from msgspec import Struct, structs
+
+from hardwon.model.entry import Entry
+from hardwon.model.ids import digest
+from hardwon.model.timeline import Origin
+
+Kind = Literal["pattern", "lesson", "transition", "skill", "guard", "note", "opinion", "principle"]
+#: The kinds that become rules when they are active.
+RULE_KINDS: tuple[Kind, ...] = ("pattern", "lesson", "transition")
+#: The kinds that describe the user.
+NOTE_KINDS: tuple[Kind, ...] = ("note", "opinion", "principle")
+Relation = Literal["same", "refines", "contradicts", "withdraws", "written", "thin"]
+
+#: Values of `by` that are not a model.
+LOCAL = "local"
+PERSON = "person"
+
+
+class Evidence(Struct, kw_only=True):
+    event: str
+    session: str
+    origin: Origin
+    quote: str
+    source: str | None = None
+    line: int | None = None
+    time: datetime | None = None
+    branch: str | None = None
+    #: Whose session it was.
+    author: str = ""
+    #: Filled in by the fold, since sessions can join a conversation later.
+    conversation: str = ""
+
+
+class Entity(Struct, frozen=True):
+    name: str
+    type: str
+
+
+class Proposal(Entry, tag="proposal", kw_only=True):
+    id: str = ""
+    kind: Kind
+    category: str
+    title: str
+    #: The guidance, as it would stand in a rule.
+    text: str
+    #: What was seen that led to it.
+    detected: str = ""
+    evidence: list[Evidence]
+    by: str
+    #: Clearly meant to hold from now on, so worth offering at first sight.
+    standing: bool = False
+    weakens_safeguard: bool = False
+    about_command: bool = False
+    paths: list[str] = []
+    entities: list[Entity] = []
+    #: What only this kind has, such as a transition's steps.
+    details: dict[str, Any] = {}
+
+    def identified(self, project: str) -> Self:
+        """A copy with its id: a hash of what it says and cites."""
+        cited = sorted({(evidence.event, evidence.quote) for evidence in self.evidence})
+        content = (project, self.kind, self.title, self.text, self.paths, self.details, self.by, cited)
+        return structs.replace(self, id=digest(*content))
+
+
+class Place(Struct, frozen=True):
+    """A line of a hand-written instruction file."""
+
+    file: str
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Verdict(Entry, tag="verdict", kw_only=True):
+    """A model's view of one proposal beside another, or beside a hand-written line. The fold may refuse it."""
+
+    subject: str
+    relation: Relation
+    other: str | None = None
+    place: Place | None = None

@@ -1,0 +1,43 @@
+"""Prompts and templates. Users' text enters them as values, never as template source."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import jinja2
+import yaml
+
+from hardwon.model.errors import HardwonError
+
+Folder = Literal["prompts", "templates"]
+
+
+def render(memory: Path, folder: Folder, name: str, /, **values: object) -> str:
+    """A file of the same name in the memory's own `prompts/` or `templates/` overrides the packaged one."""
+    try:
+        return _environment(memory, folder).get_template(name).render(values)
+    except (jinja2.TemplateError, UnicodeDecodeError) as error:
+        raise HardwonError(
+            f"Cannot render {name}: {error}. Mend or remove your copy in {memory / folder}."
+        ) from error
+
+
+@cache
+def _environment(memory: Path, folder: Folder) -> jinja2.Environment:
+    package = Path(__file__).parent
+    # A wheel has the folders inside the package; a checkout has them at its top.
+    packaged = package / folder if (package / folder).is_dir() else package.parents[1] / folder
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([memory / folder, packaged], encoding="utf-8-sig"),
+        undefined=jinja2.StrictUndefined,
+        autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["yaml"] = _yaml
+    return environment
+
+
+def _yaml(mapping: dict[str, object]) -> str:
+    return yaml.safe_dump(mapping, sort_keys=False, allow_unicode=True, width=2**16).rstrip("\n")
