@@ -1,0 +1,1 @@
+"""What plain code decides. Pure functions."""
