@@ -1,6 +1,6 @@
 """Writes invented Claude Code transcripts in the real format.
 
-    Transcript("s1", cwd=project, day=3).user("Fix it").bash("pytest", exit=1, output="1 failed").write(folder)
+    Transcript("s1", cwd=project, day=3).user("Go").bash("pytest", exit=1, output="1 failed").write(folder)
 
 Ids and times follow from the session's name and day, so a test writes the same bytes on every run.
 """

@@ -2,9 +2,9 @@
 
 import codecs
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 import msgspec
 
@@ -35,6 +35,19 @@ def records(stream: IO[bytes], shape: type[T], problems: list[str]) -> Iterator[
             problems.append(f"line {number} is {fault}")
         else:
             yield number, record
+
+
+def decoder(shape: Any) -> Callable[[msgspec.Raw], Any]:
+    """Decodes a part of a record that was left raw. Raises `ValueError` if it has another shape."""
+    strict = msgspec.json.Decoder(shape).decode
+
+    def decode(part: msgspec.Raw) -> Any:
+        try:
+            return strict(part)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return strict(_well_formed(bytes(part)))
+
+    return decode
 
 
 def _well_formed(line: bytes) -> bytes:

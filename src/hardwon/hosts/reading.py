@@ -97,6 +97,10 @@ class Recorder:
         call.exit_code = exit_code
         call.error = self._redactor.excerpt(output.strip(), ERROR_LIMIT) if call.outcome == "failed" else ""
 
+    def withdraw(self, id: str) -> None:
+        """Drop an event that a later record takes back or replaces."""
+        self._events.pop(id, None)
+
     def timeline(self, session: Session) -> Timeline:
         redact = self._redactor.text
         session.source = self._source

@@ -1,0 +1,42 @@
+"""Claude Code, from 1.0 on: one JSON Lines file for each session and each subagent."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hardwon.hosts import jsonl
+from hardwon.hosts.claude_code.records import Header, Record
+from hardwon.hosts.claude_code.session import SessionReader
+from hardwon.hosts.reading import Reading
+from hardwon.model.timeline import Timeline
+
+NAME = "claude-code"
+TITLE = "Claude Code transcripts"
+RETENTION_DAYS: int | None = 30
+
+
+def find(roots: Sequence[Path]) -> Iterator[Path]:
+    # Folder names are lossy slugs, so every folder is listed and the records say where they belong.
+    projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
+    yield from sorted([*projects.glob("*/*.jsonl"), *projects.glob("*/*/subagents/**/agent-*.jsonl")])
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    with path.open("rb") as stream:
+        stream.seek(len(head))
+        lines = head + stream.readline(jsonl.MAX_LINE_BYTES - len(head))
+    return any(header.is_claude_code for _, header in jsonl.records(io.BytesIO(lines), Header, []))
+
+
+def directory(reading: Reading) -> str | None:
+    with reading.path.open("rb") as stream:
+        return next((header.cwd for _, header in jsonl.records(stream, Header, []) if header.cwd), None)
+
+
+def read(reading: Reading) -> Iterator[Timeline]:
+    reader = SessionReader(reading, NAME)
+    for line, record in reading.records(Record):
+        reader.add(line, record)
+    if (timeline := reader.timeline()).events:
+        yield timeline

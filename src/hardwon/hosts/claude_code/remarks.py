@@ -1,0 +1,116 @@
+"""One event for each remark, though the file may hold it queued, delivered and sent again."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from difflib import SequenceMatcher
+
+from hardwon.hosts.claude_code.records import Record
+from hardwon.hosts.claude_code.words import Prompt
+from hardwon.hosts.reading import Recorder, moment
+from hardwon.model.ids import digest
+
+#: Editors and the desktop app pass every prompt through the queue. One that leaves it this soon never waited.
+AT_ONCE = timedelta(seconds=1)
+#: An edited prompt is this much like its draft, over this many of its first characters.
+LIKENESS = 0.75
+COMPARED = 1000
+
+
+@dataclass
+class _Queued:
+    id: str
+    time: datetime | None
+
+    def precedes(self, time: datetime | None) -> bool:
+        # A fork's file starts with its new prompt in the queue, and only then has the copied history.
+        return not (self.time and time) or self.time <= time + AT_ONCE
+
+
+@dataclass
+class _Sent:
+    id: str
+    opening: str
+    fingerprint: int
+    interruptions: list[str] = field(default_factory=list)
+    acted_on: bool = False
+
+    def is_draft_of(self, text: str) -> bool:
+        edited = text[:COMPARED]
+        return edited.startswith(self.opening) or (
+            SequenceMatcher(None, self.opening, edited, autojunk=False).ratio() >= LIKENESS
+        )
+
+
+class Remarks:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._queue: dict[str, _Queued] = {}
+        self._newest_queued = ""
+        self._last: _Sent | None = None
+        self._by_parent: dict[str | None, _Sent] = {}
+
+    def enqueue(self, prompt: Prompt, line: int, record: Record) -> None:
+        """Many versions keep no other trace of these words, so they count from here."""
+        self._newest_queued = key = _key(prompt)
+        if prompt.said:
+            self._queue[key] = queued = _Queued(digest(record.timestamp, key), moment(record.timestamp))
+            self._recorder.human(prompt.said, id=queued.id, line=line, time=queued.time)
+
+    def dequeue(self, record: Record) -> None:
+        """A prompt that never waited goes by the id of its own record, which forks copy."""
+        queued, time = self._queue.get(self._newest_queued), moment(record.timestamp)
+        if queued and queued.time and time and time - queued.time < AT_ONCE:
+            self._recorder.withdraw(self._queue.pop(self._newest_queued).id)
+
+    def take_back(self, prompt: Prompt) -> None:
+        if queued := self._queue.pop(_key(prompt), None):
+            self._recorder.withdraw(queued.id)
+
+    def deliver(self, prompt: Prompt, line: int, record: Record) -> None:
+        """Queued words reach the agent in the middle of its turn."""
+        # The record bears the time of queueing, so a fork, which has no queue records, finds the same id.
+        id = self._claim(prompt, record) or digest(record.timestamp, _key(prompt))
+        self._recorder.human(prompt.said, id=id, line=line, time=record.timestamp)
+
+    def send(self, prompt: Prompt, line: int, record: Record) -> None:
+        """A prompt starts a turn."""
+        id = self._claim(prompt, record)
+        if id is None and self._queue:
+            # It did not wait, so the queue was empty: whatever was in it has reached the agent unrecorded.
+            time = moment(record.timestamp)
+            self._queue = {key: queued for key, queued in self._queue.items() if not queued.precedes(time)}
+        if not prompt.said:
+            return
+        id = id or record.uuid or digest(record.timestamp or record.session_id, prompt.said)
+        remark = _Sent(id, prompt.said[:COMPARED], hash(prompt.said))
+        rewound = self._by_parent.get(record.parent_uuid) if record.parent_uuid else None
+        earlier = rewound or (self._last if self._last and self._last.interruptions else None)
+        if earlier and earlier.fingerprint == remark.fingerprint:
+            remark.id = earlier.id
+        elif earlier and (rewound or not earlier.acted_on) and earlier.is_draft_of(prompt.said):
+            for withdrawn in (earlier.id, *earlier.interruptions):
+                self._recorder.withdraw(withdrawn)
+        self._recorder.human(prompt.said, id=remark.id, line=line, time=record.timestamp)
+        self._last = self._by_parent[record.parent_uuid] = remark
+
+    def interrupt(self, line: int, record: Record) -> None:
+        self._recorder.interruption(id=record.uuid, line=line, time=record.timestamp)
+        if self._last:
+            self._last.interruptions.append(record.uuid or "")
+
+    def acted(self) -> None:
+        """The agent made a call, so similar words after this correct it; they are no edit."""
+        if self._last:
+            self._last.acted_on = True
+
+    def _claim(self, prompt: Prompt, record: Record) -> str | None:
+        """The id that these words got in the queue. Their event moves to where they arrive."""
+        queued = self._queue.get(_key(prompt)) if self._queue else None
+        if queued is None or not queued.precedes(moment(record.timestamp)):
+            return None
+        self.take_back(prompt)
+        return queued.id
+
+
+def _key(prompt: Prompt) -> str:
+    return " ".join(prompt.entered.split())

@@ -1,0 +1,182 @@
+"""Turns one file's records into a timeline."""
+
+import re
+
+from hardwon.hosts.claude_code import words
+from hardwon.hosts.claude_code.records import (
+    Answers,
+    Attachment,
+    Block,
+    Message,
+    Record,
+    ShellDetails,
+    decode_answers,
+    decode_content,
+    decode_shell_details,
+    text_of,
+)
+from hardwon.hosts.claude_code.remarks import Remarks
+from hardwon.hosts.masked_failures import masks_failure
+from hardwon.hosts.reading import Reading
+from hardwon.model.timeline import Call, Session, Timeline
+
+SHELLS = ("Bash", "PowerShell")
+EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b")
+#: Errors that say nothing of the call itself: software refused it, or it was cancelled or interrupted.
+NOT_RUN = re.compile(
+    r"PreToolUse:\S+ hook|\w+ operation blocked by hook|Hook PreToolUse:|This command requires approval"
+    r"|Permission (?:to use|for this) |Claude requested permissions"
+    r"|Sibling tool call errored|Cancelled: parallel tool call|Interrupted by user"
+    r"|(?:Exit code \d+\s+)?\[Request interrupted by user"
+)
+
+
+class SessionReader:
+    def __init__(self, reading: Reading, host: str) -> None:
+        self._reading = reading
+        self._recorder = reading.recorder()
+        self._remarks = Remarks(self._recorder)
+        self._session = Session(id=reading.path.stem, host=host)
+        self._open_calls: dict[str | None, Call] = {}
+        self._agent_id: str | None = None
+        self._has_main_line = False
+
+    def add(self, line: int, record: Record) -> None:
+        try:
+            if record.type in ("user", "assistant") and isinstance(record.message, Message):
+                self._message(line, record, record.message)
+            elif record.type == "queue-operation":
+                self._queue_operation(line, record)
+            elif record.attachment and record.attachment.type == "queued_command":
+                self._queued_command(line, record, record.attachment)
+            elif record.subtype == "local_command":
+                self._user_text(line, record, text_of(decode_content(record.content)))
+        except (ValueError, RecursionError) as error:
+            self._reading.problems.append(f"line {line} has an unexpected shape ({error})")
+        if record.cwd and not self._session.cwd:
+            self._session.cwd = record.cwd
+
+    def timeline(self) -> Timeline:
+        session = self._session
+        # A subagent's records carry the session id of its parent.
+        if self._agent_id and not self._has_main_line:
+            session.parent, session.subagent = session.id, True
+            session.id = f"{session.id}/agent-{self._agent_id}"
+        return self._recorder.timeline(session)
+
+    def _message(self, line: int, record: Record, message: Message) -> None:
+        # The last id is the file's own: history copied from an earlier session may keep that one's.
+        self._session.id = record.session_id or self._session.id
+        self._session.branch = record.git_branch or self._session.branch
+        if record.is_sidechain:
+            self._agent_id = record.agent_id
+        else:
+            self._has_main_line = True
+        blocks = (
+            message.content if isinstance(message.content, list) else [Block("text", message.content or "")]
+        )
+        if record.type == "assistant":
+            # The host words its own notices, such as API errors, as the agent's.
+            if message.model != "<synthetic>":
+                self._assistant(line, record, blocks)
+        elif results := [block for block in blocks if block.type == "tool_result"]:
+            for position, block in enumerate(results):
+                self._result(line, record, block, _event_id(record, position))
+        else:
+            self._user_text(line, record, text_of(blocks))
+
+    def _user_text(self, line: int, record: Record, text: str) -> None:
+        if record.is_meta or record.is_compact_summary or not words.from_person(record.origin):
+            return
+        prompt = words.sent(text)
+        if prompt.said.startswith(words.INTERRUPTION):
+            if not record.is_sidechain:
+                self._remarks.interrupt(line, record)
+        elif record.is_sidechain or prompt.said.startswith(words.PLAN):
+            self._recorder.note(prompt.said, id=record.uuid, line=line, time=record.timestamp)
+        elif prompt.entered:
+            self._remarks.send(prompt, line, record)
+
+    def _queue_operation(self, line: int, record: Record) -> None:
+        prompt = words.queued(text_of(decode_content(record.content)))
+        if record.operation == "enqueue":
+            self._remarks.enqueue(prompt, line, record)
+        elif record.operation == "dequeue":
+            self._remarks.dequeue(record)
+        elif record.operation == "popAll":
+            self._remarks.take_back(prompt)
+
+    def _queued_command(self, line: int, record: Record, command: Attachment) -> None:
+        prompt = words.queued(text_of(decode_content(command.prompt)))
+        typed = command.command_mode == "prompt" and words.from_person(command.origin)
+        if typed and not (command.is_meta or record.is_sidechain):
+            self._remarks.deliver(prompt, line, record)
+        else:
+            self._remarks.take_back(prompt)
+
+    def _assistant(self, line: int, record: Record, blocks: list[Block]) -> None:
+        for position, block in enumerate(blocks):
+            if block.type == "text":
+                self._recorder.agent(
+                    block.text, id=_event_id(record, position), line=line, time=record.timestamp
+                )
+            elif block.type == "tool_use":
+                arguments = block.input if isinstance(block.input, dict) else {}
+                self._open_calls[block.id] = self._recorder.call(
+                    block.name,
+                    command=str(arguments.get("command") or "") if block.name in SHELLS else "",
+                    path=str(arguments.get("file_path") or arguments.get("notebook_path") or ""),
+                    arguments=arguments,
+                    id=block.id,
+                    line=line,
+                    time=record.timestamp,
+                )
+                self._remarks.acted()
+
+    def _result(self, line: int, record: Record, block: Block, id: str | None) -> None:
+        # A call can be missing, as in a fork that starts at a compaction. The person's words still count.
+        call = self._open_calls.pop(block.tool_use_id, None) or Call(tool="")
+        if block.is_error:
+            self._error(line, record, call, text_of(decode_content(block.content)), id)
+        elif call.command:
+            self._shell_result(record, call, block)
+        else:
+            self._recorder.result(call, "ok")
+            if call.tool == "AskUserQuestion" and isinstance(
+                form := decode_answers(record.tool_use_result), Answers
+            ):
+                self._answers(line, record, form, id)
+
+    def _error(self, line: int, record: Record, call: Call, output: str, id: str | None) -> None:
+        if output.startswith(words.REJECTIONS):
+            self._recorder.result(call, "rejected")
+            # Only the person can refuse a call, even a subagent's.
+            self._recorder.human(words.feedback(output), id=id, line=line, time=record.timestamp)
+            return
+        output = (
+            words.without_wrappers(output).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+        )
+        if record.tool_denial_kind or NOT_RUN.match(output):
+            return
+        if status := EXIT_CODE.match(output):
+            self._recorder.result(call, "failed", exit_code=int(status[1]), output=output[status.end() :])
+        else:
+            self._recorder.result(call, "failed", output=output)
+
+    def _shell_result(self, record: Record, call: Call, block: Block) -> None:
+        details = decode_shell_details(record.tool_use_result)
+        if isinstance(details, ShellDetails) and (details.interrupted or details.background_task):
+            return
+        output = words.without_wrappers(text_of(decode_content(block.content)))
+        self._recorder.result(call, "failed" if masks_failure(call.command, output) else "ok", output=output)
+
+    def _answers(self, line: int, record: Record, form: Answers, id: str | None) -> None:
+        for number, (question, typed) in enumerate(words.replies(form)):
+            self._recorder.note(question, id=id and f"{id}/q{number}", line=line, time=record.timestamp)
+            self._recorder.human(
+                "\n".join(typed), id=id and f"{id}/a{number}", line=line, time=record.timestamp
+            )
+
+
+def _event_id(record: Record, position: int) -> str | None:
+    return f"{record.uuid}/{position}" if record.uuid and position else record.uuid
