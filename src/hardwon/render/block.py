@@ -1,0 +1,138 @@
+"""A managed block in a hand-written file. Every byte outside hardwon's own list items stays as it is."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from hardwon.model.errors import HardwonError
+from hardwon.render import markdown, stamp
+from hardwon.render.outlet import Pass, Piece
+from hardwon.render.stamp import Stamped
+
+BEGIN = "<!-- hardwon:begin -->"
+END = "<!-- hardwon:end -->"
+HEADING = "## Rules learned in earlier sessions"
+BOM = "\ufeff"
+
+
+class Parts(NamedTuple):
+    before: str
+    #: What stands between the markers. None if the file has no block.
+    inside: str | None
+    after: str
+
+
+@dataclass(frozen=True)
+class Block:
+    path: Path
+    pieces: Sequence[Piece] = ()
+    #: It is the user's and not the project's, so a symlink may lead anywhere.
+    user: bool = False
+    #: A host reads no further.
+    max_bytes: int | None = None
+
+    def found(self) -> list[tuple[Path, Stamped]]:
+        try:
+            inside = split(self._read()).inside or ""
+        except (OSError, HardwonError):
+            return []
+        return [(self.path, found) for _, found in _chunks(inside) if found]
+
+    def update(self, run: Pass) -> None:
+        if not run.tracked or not (self.pieces or self.found()):
+            return
+        if not self.user:
+            run.require_inside(self.path)
+        old = self._read()
+        before, inside, after = split(old)
+        newline = "\r\n" if "\r\n" in old else "\n"
+        items = self._items(run, inside if inside is not None else f"{HEADING}{newline * 2}", newline)
+        if items == inside:
+            new = old
+        elif items.strip() in ("", HEADING):
+            new = (before if after else before.removesuffix(newline)) + after
+        else:
+            # Always one line end, so that taking the block out again gives back the same bytes.
+            gap = newline if inside is None and before.lstrip(BOM) else ""
+            new = f"{before}{gap}{BEGIN}{newline}{items}{END}{newline}{after}"
+            if split(new).inside is None:
+                raise HardwonError("it ends inside a code fence. Close the fence.")
+        if not new and not self.path.is_symlink():
+            run.remove(self.path)
+        elif new != old:
+            run.write(self.path, new)
+        if self.pieces and self.max_bytes and len(new.removesuffix(after).encode()) > self.max_bytes:
+            run.result.problems.append(
+                f"A host reads only the first {self.max_bytes:,} bytes of {run.site.show(self.path)}, "
+                "and so misses rules. Move hardwon's block up, or shorten the file."
+            )
+
+    def _items(self, run: Pass, inside: str, newline: str) -> str:
+        """Rules stay where they are, and new ones come last."""
+        wanted = {piece.id: piece for piece in self.pieces}
+        missing = dict(wanted)
+        chunks = []
+        for text, found in _chunks(inside):
+            if found and (found.id in wanted or run.site.knows(found.id)):
+                piece = missing.pop(found.id, None)
+                if run.may_change(found, self.path):
+                    fresh = _item(piece).replace("\n", newline) if piece else ""
+                    text = text if stamp.fingerprint(text) == stamp.fingerprint(fresh) else fresh
+            chunks.append(text)
+        return "".join(chunks + [_item(piece).replace("\n", newline) for piece in missing.values()])
+
+    def _read(self) -> str:
+        """With its own line ends and byte order mark."""
+        try:
+            return self.path.read_bytes().decode() if self.path.is_file() else ""
+        except UnicodeDecodeError as error:
+            raise HardwonError("it is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def split(text: str) -> Parts:
+    bom = BOM if text.startswith(BOM) else ""
+    lines = markdown.lines(text.removeprefix(BOM))
+    quoted = markdown.fenced("".join(lines)) if "<!-- hardwon:" in text else set()
+    marks = [n for n, line in enumerate(lines) if line.rstrip() in (BEGIN, END) and n not in quoted]
+    if not marks:
+        return Parts(text, None, "")
+    if [lines[n].rstrip() for n in marks] != [BEGIN, END]:
+        raise HardwonError(f"it must have one line {BEGIN} and, below it, one line {END}. Mend them.")
+    begin, end = marks
+    if any(line.startswith(("<<<<<<< ", ">>>>>>> ")) for line in lines[begin:end]):
+        raise HardwonError("hardwon's block has a merge conflict. Resolve it; keeping both sides is safe.")
+    return Parts(bom + "".join(lines[:begin]), "".join(lines[begin + 1 : end]), "".join(lines[end + 1 :]))
+
+
+def without_rules(text: str) -> str:
+    """What people wrote in a file, with every line where it was."""
+    text = "".join(chunk if not found else "\n" * chunk.count("\n") for chunk, found in _chunks(text))
+    return text.replace(HEADING, "")
+
+
+def bullet(body: str) -> str:
+    """Text as a list item. The indent is what keeps its lines from being taken for markers or items."""
+    return "- " + textwrap.indent(body.strip(), "  ").lstrip()
+
+
+def unbullet(item: str) -> str:
+    return re.sub(r"(?m)\A[-*+] |^  ", "", item)
+
+
+def _item(piece: Piece) -> str:
+    return stamp.add(piece.id, bullet(piece.body), gap="\n  ")
+
+
+def _chunks(text: str) -> Iterator[tuple[str, Stamped | None]]:
+    """All of the text, in order: list items that end in a stamp, and whatever is between them."""
+    start = 0
+    for line in stamp.LINE.finditer(text):
+        stretch = text[start : line.end()]
+        item = max((match.start() for match in re.finditer(r"(?m)^[-*+] ", stretch)), default=0)
+        yield stretch[:item], None
+        yield stretch[item:], stamp.read(stretch[item:])
+        start = line.end()
+    yield text[start:], None

@@ -1,0 +1,49 @@
+"""Which rules fit. The estimate needs no tokenizer, so every machine renders the same files."""
+
+import math
+from collections.abc import Sequence
+
+from hardwon.model.decision import Rule
+from hardwon.model.proposal import RULE_KINDS
+
+#: The labels and the stamp around a rule's own words.
+FRAME_TOKENS = 20
+
+
+def tokens(rule: Rule) -> int:
+    """Four ASCII characters make a token, as do two Greek or Cyrillic ones, or one Chinese."""
+    words = " ".join([rule.title, rule.detected, rule.text, *rule.sessions])
+    plain = len(words.encode("ascii", "ignore"))
+    return FRAME_TOKENS + math.ceil(plain / 4 + (len(words.encode()) - len(words)) / 2)
+
+
+def fit(rules: Sequence[Rule], budget: int, *, scoping: bool = True) -> tuple[list[Rule], list[Rule]]:
+    """The rules that are kept and those that are omitted, each in the order given: that of approval.
+
+    The user's files serve every project and the project's serve every teammate, so neither may depend on
+    the other, nor shared files on private rules. Without `scoping`, path-scoped rules are always loaded too.
+    """
+    left = {"user": budget, "project": budget}
+    omitted = set()
+    # The latest approval comes first among equals, so a replacement takes the place of what it replaced.
+    for rule in sorted(rules[::-1], key=_rank):
+        if rule.kind not in RULE_KINDS or (scoping and is_scoped(rule)):
+            continue
+        owner = "user" if rule.scope == "user" else "project"
+        if tokens(rule) <= left[owner]:
+            left[owner] -= tokens(rule)
+        else:
+            omitted.add(rule.id)
+    return [rule for rule in rules if rule.id not in omitted], [rule for rule in rules if rule.id in omitted]
+
+
+def is_scoped(rule: Rule) -> bool:
+    return rule.scope == "paths" and bool(rule.paths)
+
+
+def is_private(rule: Rule) -> bool:
+    return rule.private or rule.automatic
+
+
+def _rank(rule: Rule) -> tuple[bool, ...]:
+    return is_private(rule), not rule.pinned, rule.automatic, is_scoped(rule)

@@ -1,0 +1,107 @@
+"""A folder with a file for each rule."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hardwon import files
+from hardwon.model.errors import HardwonError
+from hardwon.render import stamp
+from hardwon.render.outlet import Pass, Piece
+from hardwon.render.site import real
+from hardwon.render.stamp import Stamped
+
+IGNORE = "# Written by hardwon: what is in this folder stays on this machine.\n*\n"
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    #: Matches every file that may be a rule, such as `**/*.md`.
+    glob: str
+    pieces: Sequence[Piece] = ()
+    #: It is the user's and not the project's, so symlinks may lead anywhere.
+    user: bool = False
+    #: Ids of pieces that are hardwon's although they are no finding.
+    owns: Collection[str] = ()
+
+    def found(self) -> list[tuple[Path, Stamped]]:
+        expected = {self.path / piece.file: piece.id for piece in self.pieces}
+        found = []
+        for path in sorted(self.path.glob(self.glob)):
+            if path.is_symlink() or not path.is_file():
+                continue
+            with suppress(OSError, HardwonError):
+                text = files.read_text(path)
+                if stamped := stamp.read(text):
+                    found.append((path, stamped))
+                elif path in expected:
+                    found.append((path, Stamped(expected[path], text, intact=False)))
+        return found
+
+    def update(self, run: Pass) -> None:
+        if self.pieces and not self.user:
+            run.require_inside(self.path)
+        wanted = {piece.id: piece for piece in self.pieces}
+        copies: dict[str, dict[Path, Stamped]] = defaultdict(dict)
+        for path, found in self.found():
+            if found.id in wanted or found.id in self.owns or run.site.knows(found.id):
+                copies[found.id][path] = found
+        for identifier in sorted(wanted.keys() | copies.keys()):
+            piece, there = wanted.get(identifier), copies[identifier]
+            if [path for path, found in there.items() if not run.may_change(found, path)]:
+                continue
+            # An unattended run must not take away the private copy of a rule that it cannot write.
+            if piece and not piece.private and not run.tracked:
+                continue
+            with run.attempt(self.path / piece.file if piece else next(iter(there))):
+                self._update_rule(run, piece, there)
+
+    def _update_rule(self, run: Pass, piece: Piece | None, there: dict[Path, Stamped]) -> None:
+        if piece:
+            path = self.path / piece.file
+            self._write(run, piece, path, there.pop(path, None))
+        for path in there:
+            if (run.tracked or _is_ignored(path.parent)) and (self.user or run.site.contains(path)):
+                run.remove(path)
+                if not run.check:
+                    self._prune(path.parent)
+
+    def _write(self, run: Pass, piece: Piece, path: Path, found: Stamped | None) -> None:
+        if not self.user:
+            run.require_inside(path)
+        if not found and (path.is_symlink() or path.exists()):
+            raise HardwonError(f"it is not hardwon's copy of rule {piece.id}. Move it away.")
+        if piece.private:
+            self._ignore(run, path.parent)
+        elif _is_ignored(path.parent) and path.parent != self.path:
+            run.remove(path.parent / ".gitignore")
+        if not (found and found.intact and stamp.fingerprint(found.body) == stamp.fingerprint(piece.body)):
+            run.write(path, stamp.add(piece.id, piece.body))
+
+    def _ignore(self, run: Pass, folder: Path) -> None:
+        ignore = folder / ".gitignore"
+        if _is_ignored(folder):
+            return
+        if folder.is_symlink() or ignore.is_symlink() or ignore.exists():
+            raise HardwonError(
+                f"the rule is private, and git may track it. Move {run.site.show(folder)} away."
+            )
+        if not run.check:
+            files.write(ignore, IGNORE.encode())
+
+    def _prune(self, folder: Path) -> None:
+        with suppress(OSError):
+            if _is_ignored(folder) and [path.name for path in folder.iterdir()] == [".gitignore"]:
+                (folder / ".gitignore").unlink()
+            while real(folder).is_relative_to(real(self.path)):
+                folder.rmdir()
+                folder = folder.parent
+
+
+def _is_ignored(folder: Path) -> bool:
+    ignore = folder / ".gitignore"
+    # git does not follow a .gitignore that is a symlink.
+    return ignore.is_file() and not ignore.is_symlink() and files.read_text(ignore).split() == IGNORE.split()

@@ -1,0 +1,39 @@
+"""What people have already told their agents in files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hardwon.hosts.loading import InstructionFile, RuleFolder
+from hardwon.model.proposal import Place
+from hardwon.render import block, markdown, stamp
+from hardwon.render.reach import Level
+from hardwon.render.site import Site, real
+
+
+def instructions(site: Site) -> list[Place]:
+    """The prose lines of the files that the project's hosts load, without hardwon's own. Not redacted."""
+    project = Level(site, user=False)
+    places, seen = [], set()
+    for level in (project, Level(site, user=True)):
+        for path in _files(level, sorted(project.hosts)):
+            if real(path) not in seen and (text := level.read(path)):
+                seen.add(real(path))
+                name = site.show(path)
+                # Callers tell the user's files by the "~", wherever a host's home has been moved.
+                name = f"~:{name}" if level.user and not name.startswith("~") else name
+                places += [Place(name, number, line) for number, line in markdown.prose(_by_hand(text))]
+    return places
+
+
+def _files(level: Level, hosts: list[str]) -> Iterator[Path]:
+    for source in (source for host in hosts for source in level.loaded(host)):
+        if isinstance(source, RuleFolder):
+            yield from sorted(source.path.rglob(f"*{source.suffix}"))
+        elif isinstance(source, InstructionFile):
+            yield from level.with_imports(source)
+
+
+def _by_hand(text: str) -> str:
+    if block.BEGIN in text:
+        return block.without_rules(text)
+    return "" if stamp.read(text) else text

@@ -1,0 +1,59 @@
+"""Keeps users' text from acting as Markdown that hosts obey, and finds the prose in a file."""
+
+import re
+
+FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\Z)")
+_CODE_SPAN = r"(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
+_FENCE = r"(?<=\n)```\w*\n(?:(?! *```).*\n)*```(?=\n|\Z)"
+_MENTION = r"(?<![^\W_])@[^\s`]*[^\s`.,;:!?)*\"']"
+_ACTIVE = re.compile(rf"(?P<inert>{_FENCE}|\\.|{_CODE_SPAN})|(?P<mention>{_MENTION})|`+|<!--")
+
+
+def lines(text: str) -> list[str]:
+    """The lines as an editor numbers them, with their ends."""
+    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+
+def inert(text: str) -> str:
+    """The same words, with no `@import`, no open comment or code fence, and none of hardwon's markers."""
+    text = re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", "\n".join(text.strip().splitlines()))
+    return re.sub(r"<!--(?=\s*hardwon)", r"<\\!--", _ACTIVE.sub(_defuse, text))
+
+
+def _defuse(match: re.Match[str]) -> str:
+    if match["inert"]:
+        return match[0]
+    if match["mention"]:
+        return f"`{match[0]}`"
+    # A stray backtick would pair with one that is put around a mention.
+    return re.sub(r"[`!]", r"\\\g<0>", match[0])
+
+
+def fenced(text: str) -> set[int]:
+    """The lines, counted from 0, that are in code fences."""
+    if "```" not in text and "~~~" not in text:
+        return set()
+    from markdown_it import MarkdownIt
+
+    spans = (token.map for token in MarkdownIt().disable("inline").parse(text) if token.type == "fence")
+    return {number for span in spans if span for number in range(*span)}
+
+
+def prose(text: str) -> list[tuple[int, str]]:
+    """The lines with words in them, counted from 1, outside front matter, code fences and comments."""
+    text = blank(FRONT_MATTER, "".join(line.rstrip("\r\n") + "\n" for line in lines(text)))
+    code = fenced(text)
+    text = "".join("\n" if number in code else line for number, line in enumerate(lines(text)))
+    text = blank(re.compile(r"(?ms)^[ \t]*<!--.*?(?:-->|\Z)"), text)
+    return [(number, line.strip()) for number, line in enumerate(lines(text), 1) if re.search(r"\w", line)]
+
+
+def blank(pattern: re.Pattern[str], text: str) -> str:
+    """The text without what matches, and with every other line where it was."""
+    return pattern.sub(lambda match: "\n" * match[0].count("\n"), text)
+
+
+def imports(text: str) -> list[str]:
+    """The paths that `@path` names outside code."""
+    words = (word for _, line in prose(text) for word in re.sub(_CODE_SPAN, "", line).split())
+    return [word[1:] for word in words if word.startswith("@")]

@@ -1,0 +1,33 @@
+"""The line that makes a rendered rule hardwon's own: its id, and a hash of the rest."""
+
+import re
+from typing import NamedTuple
+
+from hardwon.model.ids import digest
+
+ID = re.compile(r"[\w.-]+")
+LINE = re.compile(rf"(?m)^[ \t]*<!-- hardwon:({ID.pattern}) ([0-9a-f]{{8}}) -->[ \t]*(?:\r?\n|\Z)")
+
+
+class Stamped(NamedTuple):
+    id: str
+    body: str
+    #: Nobody has changed it since it was written.
+    intact: bool
+
+
+def add(identifier: str, body: str, gap: str = "\n\n") -> str:
+    return f"{body.rstrip()}{gap}<!-- hardwon:{identifier} {fingerprint(body)} -->\n"
+
+
+def read(text: str) -> Stamped | None:
+    match = LINE.search(text)
+    if not match:
+        return None
+    body = text[: match.start()] + text[match.end() :]
+    return Stamped(match[1], body, fingerprint(body) == match[2])
+
+
+def fingerprint(body: str) -> str:
+    """Line ends, blank lines and trailing spaces do not count: git and editors change them unasked."""
+    return digest([line.rstrip() for line in body.splitlines() if line.strip()], length=8)
