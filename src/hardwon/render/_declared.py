@@ -13,10 +13,10 @@ def claude_code(root: Path) -> Loading:
     return Loading(
         project=[
             RuleFolder(root / ".claude/rules"),
+            InstructionFile(root / "AGENTS.md", unless=own + above, imports=True),
             InstructionFile(root / "CLAUDE.md", imports=True),
             InstructionFile(root / ".claude/CLAUDE.md", imports=True, writable=False),
             InstructionFile(root / "CLAUDE.local.md", imports=True, writable=False),
-            InstructionFile(root / "AGENTS.md", unless=own + above, imports=True),
             SkillFolder(root / ".claude/skills"),
         ],
         user=[

@@ -26,7 +26,8 @@ def fit(rules: Sequence[Rule], budget: int, *, scoping: bool = True) -> tuple[li
     left = {"user": budget, "project": budget}
     omitted = set()
     # The latest approval comes first among equals, so a replacement takes the place of what it replaced.
-    for rule in sorted(rules[::-1], key=_rank):
+    latest_first = rules[::-1]
+    for rule in sorted(latest_first, key=_rank):
         if rule.kind not in RULE_KINDS or (scoping and is_scoped(rule)):
             continue
         owner = "user" if rule.scope == "user" else "project"

@@ -86,7 +86,8 @@ def _places(site: Site, rules: Sequence[Rule]) -> list[tuple[Source, bool, list[
     places: dict[Path, tuple[Source, bool, list[Rule]]] = {}
     for level in (Level(site, user=True), Level(site, user=False)):
         own = [rule for rule in rules if (rule.scope == "user") == level.user]
-        shared, private = placement.shared_places(level), placement.private_places(level)
+        shared = placement.shared_places(level) if own else set()
+        private = placement.private_places(level) if own else set()
         for path, source in level.places(placement.takes_rules).items():
             wanted = [rule for rule in own if path in (private if is_private(rule) else shared)]
             # A link from a cloned project must not put its rules among the user's.
