@@ -44,10 +44,10 @@ VALUED = names(
 #: Programs whose first argument is a thing to work on. Any other's is a subcommand, if it looks like one.
 OPERAND_TAKERS = names(
     "ag awk basename bat black cat chmod chown cp curl cut diff dirname du echo egrep eslint fd file find "
-    "flake8 gofmt goimports grep head isort jest jq kill killall less ln ls man mkdir mocha mv mypy nl open "
-    "pgrep pkill prettier printenv printf ps pylint pyright pytest read rg rm rmdir rspec rsync rubocop scp "
-    "sed shellcheck sort source ssh stat tail tar tee test touch tr tree tsc type unittest unzip wc wget "
-    "which whereis yq zip"
+    "flake8 gcc gofmt goimports grep head isort jest jq kill killall less ln ls man mkdir mocha mv mypy nl "
+    "open pgrep pkill prettier printenv printf ps pylint pyright pytest read rg rm rmdir rspec rsync "
+    "rubocop scp sed shellcheck sort source ssh stat tail tar tee test touch tr tree tsc type unittest "
+    "unzip wc wget which whereis yq zip"
 )
 #: Subcommands that say little without the word after them, and programs all of whose subcommands do.
 GROUPS = names("run compose mod pip tool stash worktree remote submodule workspace")

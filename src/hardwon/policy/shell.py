@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from hardwon.policy import programs
@@ -160,7 +161,7 @@ def _inline_script(words: tuple[str, ...]) -> str | None:
     if words[0] == "eval":
         return " ".join(words[1:])
     if programs.program(words[0]) in programs.SHELLS:
-        for flag, script in zip(words[1:], words[2:], strict=False):
+        for flag, script in pairwise(words[1:]):
             if _SCRIPT_FLAG.fullmatch(flag):
                 return script
     return None

@@ -1,0 +1,88 @@
+"""Checks on what a model wrote about runs: it names only what they did, and repeats none of their values."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from hardwon.policy import shell
+from hardwon.policy.procedures.steps import command_role
+from hardwon.policy.procedures.workflows import Workflow
+
+_CODE = re.compile(r"```[^\n`]*\n(.*?)```|`([^`]+)`", re.DOTALL)
+_PLACEHOLDER = re.compile(r"<[\w ./|-]+>")
+_IDENTIFIER = re.compile(r"\b[a-z]+(?:_+[a-z0-9]+)+\b")
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
+_TOKEN = re.compile(r"\w(?:[\w@./:-]*\w)?")
+#: Words such as `economy` or `main` name a choice, and are nobody's data.
+_PLAIN = re.compile(r"[a-z_-]+( [a-z_-]+)?")
+MIN_VALUE = 3
+
+
+def faults(text: str, runs: Sequence[Workflow]) -> list[str]:
+    """What is wrong with the text, as sentences for whoever wrote it."""
+    found = [f"`{name}` is not in the runs; name only what they used" for name in _invented(text, runs)]
+    found += [f"{value!r} is a value from a run; use a <placeholder>" for value in _leaked(text, runs)]
+    if "!`" in text or "```!" in text:
+        found.append("an exclamation mark next to a backtick makes a host run the command; remove it")
+    return list(dict.fromkeys(found))
+
+
+def _invented(text: str, runs: Sequence[Workflow]) -> Iterator[str]:
+    calls = [event.call for run in runs for event in run.events if event.call]
+    commands = [command for call in calls for command in shell.commands(call.command)]
+    steps = {step.name for run in runs for step in run.steps} | {shell.step(command) for command in commands}
+    seen = "\n".join([*steps, *(f"{call.tool} {call.action} {call.error}" for call in calls)])
+    flags = set(_FLAG.findall(seen))
+    for fenced, inline in _CODE.findall(text):
+        code = _PLACEHOLDER.sub("", fenced or inline).strip()
+        # A tool's name, an argument, a flag or a piece of an error stands in the runs as it is.
+        if " " not in code and code in seen:
+            continue
+        if any(code in call.error for call in calls) or code in steps:
+            continue
+        for command in shell.commands(code):
+            if shell.step(command) not in steps and (command_role(command) or command.piped):
+                yield shell.step(command)
+            elif command_role(command):
+                used = (found[0] for word in command.words if (found := _FLAG.match(word)))
+                yield from (flag for flag in used if flag not in flags)
+    yield from (name for name in _IDENTIFIER.findall(_PLACEHOLDER.sub("", text)) if name not in seen)
+
+
+def _leaked(text: str, runs: Sequence[Workflow]) -> Iterator[str]:
+    for value in sorted(_values(runs)):
+        if value in text and re.search(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-]|\.\w)", text):
+            yield value
+
+
+def _values(runs: Sequence[Workflow]) -> set[str]:
+    """Every argument of a tool, and the operands and ids that only one conversation had."""
+    values: set[str] = set()
+    conversations: dict[str, set[str]] = defaultdict(set)
+    for run in runs:
+        for event in run.events:
+            call = event.call
+            tokens = _TOKEN.findall(call.error if call else event.text)
+            operands = [token for token in tokens if re.search(r"\d{3}|@", token)]
+            if call:
+                values.update(_leaves(call.arguments))
+                words = [word for command in shell.commands(call.command) for word in command.words[1:]]
+                operands += [call.path, *(word for word in words if _is_particular(word))]
+            for operand in operands:
+                conversations[operand].add(run.conversation)
+    values.update(operand for operand, where in conversations.items() if len(where) == 1)
+    steps = {word for run in runs for step in run.steps for word in step.name.split()}
+    return {value for value in values - steps if len(value) >= MIN_VALUE and not _PLAIN.fullmatch(value)}
+
+
+def _is_particular(word: str) -> bool:
+    """A path, an id or a message, as against a flag or a word that any sentence may hold."""
+    return not word.startswith("-") and bool(re.search(r"\w[/.@]\w|\d{3}| \S+ ", word))
+
+
+def _leaves(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield str(value)

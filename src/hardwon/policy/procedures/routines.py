@@ -1,0 +1,125 @@
+"""Sequences of steps that recur, which of them earn a skill, and whether a skill still holds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from hardwon.model.settings import Skills
+from hardwon.policy.procedures.steps import normalised
+from hardwon.policy.procedures.workflows import MAX_STEPS, Shape, Tally, Workflow, canonical_hash
+
+#: Drift is judged on this many of the newest runs.
+DRIFT_WINDOW = 10
+
+
+class Routine(Struct):
+    steps: Shape
+    #: The runs that took these steps in a row, and those that failed part of the way through them.
+    runs: list[Workflow]
+
+    @property
+    def canonical_hash(self) -> str:
+        return canonical_hash(self.steps)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(self.runs)
+
+    @property
+    def requests(self) -> int:
+        return len({normalised(run.request) for run in self.runs})
+
+    @property
+    def last_run(self) -> datetime | None:
+        return max((run.time for run in self.runs if run.time), default=None)
+
+
+def routines(runs: Sequence[Workflow]) -> list[Routine]:
+    """Every sequence of two or more steps that two runs took, those that explain the most first."""
+    taken: dict[Shape, list[Workflow]] = defaultdict(list)
+    broken: dict[Shape, list[Workflow]] = defaultdict(list)
+    for run in runs:
+        for steps in _sequences(run.shape):
+            taken[steps].append(run)
+        if _broke_off(run):
+            for size in range(1, min(len(run.shape), MAX_STEPS) + 1):
+                broken[run.shape[-size:]].append(run)
+    found = []
+    for steps, whole in taken.items():
+        if len(whole) > 1:
+            partial = [run for size in range(1, len(steps)) for run in broken.get(steps[:size], ())]
+            found.append(Routine(steps, list({run.id: run for run in whole + partial}.values())))
+    return sorted(found, key=lambda found: (-len(taken[found.steps]) * (len(found.steps) - 1), found.steps))
+
+
+def runs_of(steps: Shape, runs: Iterable[Workflow]) -> list[Workflow]:
+    """The runs that count for or against one routine, in the order given."""
+    starts = [steps[:size] for size in range(1, len(steps))]
+    return [
+        run
+        for run in runs
+        if any(run.shape[at : at + len(steps)] == steps for at in range(len(run.shape)))
+        or (_broke_off(run) and any(run.shape[-len(start) :] == start for start in starts))
+    ]
+
+
+def obstacle(routine: Routine, gates: Skills, newest: datetime | None) -> str:
+    """Why the routine is no skill, or nothing if it passes every gate."""
+    tally, last_run = routine.tally, routine.last_run
+    roles = {step.role for run in routine.runs for step in run.steps if step.name in routine.steps}
+    if roles <= {"lookup", "handoff"}:
+        return "it only looks things up or hands off"
+    if tally.known < gates.min_runs:
+        return f"{tally.known} of {gates.min_runs} runs with a known outcome"
+    if tally.succeeded / tally.known < gates.min_success_rate:
+        return f"{tally.rate:.0%} of its runs succeeded, below {gates.min_success_rate:.0%}"
+    if newest and last_run and newest - last_run > timedelta(days=gates.recent_days):
+        return f"last run {(newest - last_run).days} days before the newest session"
+    if routine.requests < gates.min_requests:
+        return f"{routine.requests} of {gates.min_requests} distinct requests"
+    return ""
+
+
+def distinct(eligible: Iterable[Routine], gates: Skills, beside: Iterable[Routine] = ()) -> list[Routine]:
+    """The longest routines. One that shares most steps with those needs as many runs again of its own."""
+    kept = list(beside)
+    known = len(kept)
+    for routine in sorted(eligible, key=lambda found: -len(found.steps)):
+        alike = [other for other in kept if _overlap(routine.steps, other.steps)]
+        explained = {run.id for other in alike for run in other.runs if run.outcome != "unknown"}
+        own = Tally.of(run for run in routine.runs if run.id not in explained)
+        reordered = any(set(routine.steps) == set(other.steps) for other in alike)
+        if own.known >= max(gates.min_runs, len(explained)) and not reordered:
+            kept.append(routine)
+    return kept[known:]
+
+
+def drift(baseline: float, later: Sequence[Workflow], gates: Skills) -> str:
+    """How a skill's newest runs fell short of its baseline, or nothing while they have not."""
+    window = max(DRIFT_WINDOW, gates.min_runs)
+    recent = Tally.of([run for run in later if run.outcome != "unknown"][-window:])
+    if (
+        recent.known < gates.min_runs
+        or round(baseline - recent.succeeded / recent.known, 9) < gates.max_drift
+    ):
+        return ""
+    return f"{recent.succeeded} of its last {recent.known} runs succeeded, against {baseline:.0%} before"
+
+
+def _sequences(shape: Shape) -> set[Shape]:
+    windows = (
+        shape[at : at + size] for size in range(2, MAX_STEPS + 1) for at in range(len(shape) - size + 1)
+    )
+    # Within a run, coming back to a step is going round again. A whole run may do so.
+    return {steps for steps in windows if len(set(steps)) == len(steps)} | ({shape} if shape[1:] else set())
+
+
+def _broke_off(run: Workflow) -> bool:
+    last = next((step for step in reversed(run.steps) if step.role != "edit"), None)
+    return run.outcome == "failed" and last is not None and last.outcome == "failed"
+
+
+def _overlap(one: Shape, other: Shape) -> bool:
+    return 2 * len(set(one) & set(other)) > min(len(set(one)), len(set(other)))

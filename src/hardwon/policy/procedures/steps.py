@@ -1,0 +1,129 @@
+"""From an event to the steps that it took. Looking around is noise, and gives none."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from hardwon.model.timeline import Call, CallOutcome, Event
+from hardwon.policy import programs, shell
+from hardwon.policy.programs import names
+
+Role = Literal["lookup", "handoff", "edit", "check", "act"]
+#: Every way of changing a file is this one step.
+EDIT = "edit"
+
+# Tools are compared in lower case, without underscores, since each host spells them its own way.
+EDIT_TOOLS = names(
+    "edit multiedit write notebookedit applypatch patch replace writefile editfile createfile deletefile "
+    "strreplace searchreplace strreplaceeditor replacestringinfile multireplacestringinfile "
+    "inserteditintofile create delete filechange"
+)
+NOISE_TOOLS = names(
+    "read readfile readmanyfiles view viewimage grep grepsearch rg glob ls list listdir listdirectory lsp "
+    "filesearch semanticsearch codebasesearch searchfilecontent readlints geterrors webfetch websearch "
+    "fetchwebpage googlewebsearch toolsearch think sequentialthinking todowrite todoread writetodos "
+    "managetodolist updateplan reportintent taskcreate taskupdate tasklist taskget taskoutput taskstop "
+    "enterplanmode exitplanmode askuserquestion requestuserinput skill bashoutput killshell writestdin "
+    "getterminaloutput wait waitagent closeagent finish"
+)
+HANDOFF_TOOLS = names("task agent spawnagent runsubagent sendmessage sendinput")
+LOOKUP_VERBS = names("get list search find read fetch query lookup look view show describe count calculate")
+HANDOFF_VERBS = names("handoff hand delegate escalate")
+
+NOISE_PROGRAMS = programs.INTERPRETERS | names(
+    ". : [ ag awk base64 basename bat cat column comm command cut date df diff dirname du echo egrep env "
+    "exit false fd file find grep head hexdump id jq less ls lsof man md5 md5sum mktemp more nl nproc od "
+    "paste pgrep popd printenv printf ps pwd read readlink realpath rg sed seq set sha256sum shasum sleep "
+    "sort source stat strings tail tee test time tr tree true type uname uniq wait wc where which whoami xxd "
+    "yq dir get-childitem get-content select-object select-string where-object write-host write-output"
+)
+#: The last word of a step that only reports: `git status`, `gh pr view`, `pip list`.
+NOISE_SUBCOMMANDS = names(
+    "status diff log logs show view list ls ps info help version doc env search inspect describe blame grep "
+    "branch remote config reflog shortlog rev-parse rev-list merge-base ls-files ls-tree ls-remote cat-file "
+    "show-ref for-each-ref check-ignore count-objects fsck"
+)
+_GH_WRITING = names("-X --method -f -F --field --raw-field --input")
+#: Words in the name of a step that say whether the work is sound.
+CHECK_WORDS = names(
+    "test tests check checks lint typecheck vet verify validate build compile ci pytest unittest tox nox "
+    "jest vitest mocha rspec phpunit ctest nextest mypy pyright tsc eslint pylint flake8 rubocop clippy "
+    "shellcheck staticcheck"
+)
+
+
+class Step(Struct, frozen=True):
+    name: str
+    role: Role
+    #: `unknown` also where a pipe or a later command hid it.
+    outcome: CallOutcome
+    event: Event
+
+
+def steps_of(event: Event) -> Iterator[Step]:
+    call = event.call
+    if event.position:
+        yield Step(normalised(event.position), "act", "unknown", event)
+    if call is None or call.outcome == "rejected":
+        return
+    if call.command:
+        yield from _shell_steps(event, call)
+    elif role := _tool_role(call):
+        yield Step(EDIT if role == "edit" else call.tool, role, call.outcome, event)
+
+
+def normalised(position: str) -> str:
+    return " ".join(position.casefold().split())
+
+
+def command_role(command: shell.Command) -> Role | None:
+    """None for a command that only looks around."""
+    words = shell.step(command).casefold().split()
+    program = words[0] if words else ""
+    in_place = program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in command.words)
+    if in_place or program in ("apply_patch", "mkdir", "touch"):
+        return "edit"
+    if program in NOISE_PROGRAMS:
+        return "edit" if command.writes and program in ("cat", "echo", "printf") else None
+    if words[:2] == ["gh", "api"] and _GH_WRITING.isdisjoint(command.words):
+        return None
+    if not NOISE_SUBCOMMANDS.isdisjoint(words[1:][-1:]) or {"--help", "--version"} & set(command.words):
+        return None
+    # `npm ci` installs, whatever it sounds like.
+    checks = words != ["npm", "ci"] and not CHECK_WORDS.isdisjoint(_parts(" ".join(words)))
+    return "check" if checks or words == ["make"] else "act"
+
+
+def _shell_steps(event: Event, call: Call) -> Iterator[Step]:
+    found = [(command, role) for command in shell.commands(call.command) if (role := command_role(command))]
+    # A failed `a && b` does not say which of them failed, only that `b` was not got through. A failure
+    # with no exit code was read from the output, so it can be that of a check behind a pipe.
+    suspects = [command for command, _ in found if not command.masked]
+    if not call.exit_code:
+        suspects += [command for command, role in found if command.masked and role == "check"]
+    blamed = suspects[-1] if suspects else None
+    for command, role in found:
+        known = command is blamed if call.outcome == "failed" else not command.masked
+        name = EDIT if role == "edit" else shell.step(command)
+        yield Step(name, role, call.outcome if known else "unknown", event)
+
+
+def _tool_role(call: Call) -> Role | None:
+    own_name = call.tool.rpartition("__")[2]
+    parts = _parts(own_name)
+    key = "".join(parts).removeprefix("copilot")
+    if key in EDIT_TOOLS:
+        return "edit"
+    if not parts or key in NOISE_TOOLS or call.path or call.tool.startswith("mcp__hardwon"):
+        return None
+    if key in HANDOFF_TOOLS or parts[0] in HANDOFF_VERBS or parts[:2] == ["transfer", "to"]:
+        return "handoff"
+    if parts[0] in LOOKUP_VERBS:
+        return "lookup"
+    return "check" if parts[0] == "run" and not CHECK_WORDS.isdisjoint(parts) else "act"
+
+
+def _parts(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
