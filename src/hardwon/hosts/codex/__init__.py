@@ -1,0 +1,87 @@
+"""Codex: one rollout file for each thread, as JSON Lines. Idle ones may be compressed."""
+
+import io
+import os
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from hardwon.hosts import HEAD_BYTES, jsonl
+from hardwon.hosts.codex.rollout import Rollout
+from hardwon.hosts.outline import outline
+from hardwon.hosts.reading import Reading
+from hardwon.model.errors import UnreadableError
+from hardwon.model.timeline import Timeline
+
+NAME = "codex"
+TITLE = "Codex rollouts (.jsonl, .jsonl.zst)"
+RETENTION_DAYS = None
+
+ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
+ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
+# The oldest rollouts state the working directory only in one of their first messages.
+OPENING_RECORDS = 8
+
+
+def find(roots: Sequence[Path]) -> Iterator[Path]:
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    for folder in ("sessions", "archived_sessions"):
+        rollouts = (home / folder).rglob("rollout-*.jsonl*")
+        yield from sorted(path for path in rollouts if path.name.endswith((".jsonl", ".jsonl.zst")))
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    if head.startswith(ZSTANDARD_MAGIC):
+        try:
+            with _open(path) as stream:
+                # Short of a full head, so that `outline` does not turn to the compressed file for more.
+                head = stream.read(HEAD_BYTES - 1)
+        except UnreadableError:
+            return True  # No other host compresses, and `read` names the fault.
+    first = outline(path, head)
+    if "type" in first:
+        return first["type"] in ENVELOPES and "payload" in first
+    return {"id", "timestamp", "instructions"} <= first.keys()
+
+
+def directory(reading: Reading) -> str | None:
+    rollout = Rollout(Reading(reading.path))
+    with closing(_records(reading.path, [])) as records:
+        for number, record in islice(records, OPENING_RECORDS):
+            rollout.take(number, record)
+            if rollout.session.cwd:
+                break
+    return rollout.session.cwd
+
+
+def read(reading: Reading) -> Iterator[Timeline]:
+    rollout = Rollout(reading)
+    for number, record in _records(reading.path, reading.problems):
+        rollout.take(number, record)
+    yield rollout.timeline()
+
+
+def _records(path: Path, problems: list[str]) -> Generator[tuple[int, dict[str, Any]], None, None]:
+    with _open(path) as stream:
+        records = jsonl.records(stream, dict[str, Any], problems)
+        if (first := next(records, None)) is None:
+            raise UnreadableError("the rollout has no whole line; try again once Codex has written more")
+        yield first
+        yield from records
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("rb") as stream:
+        if not stream.peek().startswith(ZSTANDARD_MAGIC):
+            yield stream
+            return
+        import zstandard
+
+        plain: Any = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+        try:
+            yield io.BufferedReader(plain)
+        except zstandard.ZstdError as error:
+            raise UnreadableError(f"the compressed file is damaged ({error})") from error

@@ -1,0 +1,178 @@
+"""Follows a rollout, record by record: whose thread it is, what was typed, and what a fork only copied."""
+
+import re
+from typing import Any, TypeVar
+
+from hardwon.hosts.codex.calls import Calls
+from hardwon.hosts.codex.records import Execution, Message, Meta, Prompt, Request, Response
+from hardwon.hosts.reading import Reading, moment
+from hardwon.hosts.shapes import fit
+from hardwon.hosts.transcribing import UUID, Ids, fields
+from hardwon.model.timeline import Session, Timeline
+
+T = TypeVar("T")
+
+INJECTED = re.compile(
+    r"\s*(?:# AGENTS\.md instructions|</?(?:environment_context|user_instructions|skill|turn_aborted|image"
+    r"|subagent_notification|user_shell_command|user_action|hook_prompt|codex_internal_context|goal_context)\b)"
+)
+# Codex keeps adding such elements, so an unknown one is taken for injected too.
+ELEMENT = re.compile(r"<([a-z]+_[a-z_]+)[ >].*</\1>", re.DOTALL)
+STATED_DIRECTORY = re.compile(r"<cwd>([^<\n]+)</cwd>")
+# Editors and the desktop app put open files, selections and attachments before this heading.
+REQUEST_HEADING = "## My request for Codex:"
+UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
+
+
+class Rollout:
+    """Codex writes most things twice: as the model saw them, and as an event for the interface.
+
+    Prompts are taken from the events, which leave out injected text, and the rest from the model's side.
+    """
+
+    def __init__(self, reading: Reading) -> None:
+        self.session = Session(id=reading.path.name.partition(".")[0], host="codex")
+        self._reading = reading
+        self._recorder = reading.recorder()
+        self._calls = Calls(self._recorder)
+        self._meta: Meta | None = None
+        self._ids = Ids(self.session.id)
+        self._line = 0
+        self._time: str | None = None
+        self._inherited = False
+        self._announces_prompts = False
+        self._scripted_turn = False
+        #: Prompts on the model's side, with line and time, held until it is clear that no event follows.
+        self._held: list[tuple[str, int, str | None]] = []
+
+    def take(self, line: int, record: dict[str, Any]) -> None:
+        time = record.get("timestamp")
+        self._line, self._time = line, time if isinstance(time, str) else None
+        match record:
+            case {"type": "session_meta", "payload": payload}:
+                self._header(payload)
+            case {"type": "turn_context", "payload": {"cwd": str(cwd)}}:
+                self.session.cwd = self.session.cwd or cwd
+            case {"type": "event_msg", "payload": {"type": "task_started" | "turn_started"} as payload}:
+                self._start_turn(payload)
+            case {"ordinal": int(ordinal)} if self._before_own_history(ordinal):
+                pass
+            case _ if self._inherited:
+                pass
+            case {"type": "event_msg", "payload": payload}:
+                self._event(payload)
+            case {"type": "response_item", "payload": payload}:
+                self._item(payload)
+            # The oldest generation has no envelope.
+            case {"type": _}:
+                self._item(record)
+            case {"id": _, "instructions": _}:
+                self._header(record)
+
+    def timeline(self) -> Timeline:
+        self._release()
+        return self._recorder.timeline(self.session)
+
+    def _header(self, payload: object) -> None:
+        if not (meta := self._fit(payload, Meta)):
+            return
+        session = self.session
+        if self._meta is None:
+            self._meta = meta
+            session.id, session.parent, session.subagent = meta.id, meta.parent, meta.subagent
+            session.cwd, session.started = meta.cwd, moment(meta.timestamp)
+            if meta.git:
+                session.remote, session.branch = meta.git.repository_url, meta.git.branch
+        elif meta.id != session.id:
+            session.parent = session.parent or meta.id
+        else:
+            return
+        # A fork repeats its parent's header before the copied history, so the copies get the same ids.
+        self._ids = Ids(meta.id)
+
+    def _start_turn(self, turn: dict[str, Any]) -> None:
+        self._release()
+        # A script can resume a thread that a person began.
+        self._scripted_turn = fields(turn.get("turn_attribution")).get("turn_trigger") == "exec"
+        if UUID.fullmatch(id := str(turn.get("turn_id"))):
+            self._ids = Ids(id)
+        # Copies get new timestamps. But ids of version 7 sort by time, and show a turn older than its thread.
+        comparable = UUID7.match(id) and UUID7.match(self.session.id)
+        self._inherited = bool(self.session.parent and comparable and id[:13] < self.session.id[:13])
+
+    def _before_own_history(self, ordinal: int) -> bool:
+        return bool(self._meta and ordinal < (self._meta.subagent_history_start_ordinal or 0))
+
+    def _event(self, payload: object) -> None:
+        match payload:
+            case {"type": "item_completed", "item": {"type": "UserMessage"} as item}:
+                if message := self._fit(item, Message):
+                    self._announce("\n".join(part.text for part in message.content))
+            case {"type": "user_message"}:
+                if (prompt := self._fit(payload, Prompt)) and prompt.kind in (None, "plain"):
+                    self._announce(prompt.message)
+            case {"type": "turn_aborted", "reason": "interrupted"}:
+                self._release()
+                self._recorder.interruption(id=self._ids.next("stop"), line=self._line, time=self._time)
+            case {"type": "item_completed", "item": {"type": "CommandExecution" | "FileChange"} as item} | (
+                {"type": "exec_command_end" | "patch_apply_end"} as item
+            ):
+                if execution := self._fit(item, Execution):
+                    self._calls.finish(execution, self._ids, self._line, self._time)
+
+    def _item(self, payload: object) -> None:
+        match payload:
+            case {"type": "message", "role": "user" | "assistant"}:
+                if message := self._fit(payload, Message):
+                    self._message(message)
+            case {"type": "function_call" | "custom_tool_call" | "local_shell_call"}:
+                if request := self._fit(payload, Request):
+                    self._release()
+                    self._calls.start(request, self._ids, self._line, self._time)
+            case {"type": "function_call_output" | "custom_tool_call_output"}:
+                if response := self._fit(payload, Response):
+                    self._calls.answer(response)
+            case {"type": "web_search_call", "status": "completed", "action": action}:
+                self._release()
+                self._calls.start(
+                    Request(name="web_search", action=action), self._ids, self._line, self._time
+                )
+                self._calls.answer(Response())
+
+    def _message(self, message: Message) -> None:
+        texts = [part.text for part in message.content]
+        if message.role == "assistant":
+            self._release()
+            text = "\n".join(texts)
+            self._recorder.agent(text, id=self._id("agent", text), line=self._line, time=self._time)
+            return
+        if not self.session.cwd and (
+            stated := STATED_DIRECTORY.search("".join(filter(INJECTED.match, texts)))
+        ):
+            self.session.cwd = stated[1]
+        if not self._announces_prompts:
+            words = [text for text in texts if not (INJECTED.match(text) or ELEMENT.fullmatch(text.strip()))]
+            self._held.append(("\n".join(words), self._line, self._time))
+
+    def _announce(self, text: str) -> None:
+        self._announces_prompts, self._held = True, []
+        if not INJECTED.match(text):
+            self._prompt(text, self._line, self._time)
+
+    def _release(self) -> None:
+        for held in self._held:
+            self._prompt(*held)
+        self._held = []
+
+    def _prompt(self, text: str, line: int, time: str | None) -> None:
+        text = text.rpartition(REQUEST_HEADING)[2]
+        if self._scripted_turn or (self._meta and self._meta.scripted):
+            self._recorder.note(text, id=self._id("note", text), line=line, time=time)
+        else:
+            self._recorder.human(text, id=self._id("human", text), line=line, time=time)
+
+    def _id(self, kind: str, text: str) -> str:
+        return self._ids.next(kind, self._reading.redactor.text(text.strip()))
+
+    def _fit(self, payload: object, shape: type[T]) -> T | None:
+        return fit(payload, shape, self._reading.problems, f"line {self._line}")

@@ -1,0 +1,76 @@
+"""Gemini CLI: a session is one JSON document or, in later versions, a log of changes to one."""
+
+import codecs
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hardwon.hosts import HEAD_BYTES, documents, jsonl
+from hardwon.hosts.gemini.chat import Chat
+from hardwon.hosts.outline import outline
+from hardwon.hosts.reading import Reading, moment
+from hardwon.model.errors import UnreadableError
+from hardwon.model.timeline import Session, Timeline
+
+NAME = "gemini"
+TITLE = "Gemini CLI chats (.json, .jsonl)"
+RETENTION_DAYS = 30
+
+
+def find(roots: Sequence[Path]) -> Iterator[Path]:
+    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+    for chats in sorted(home.glob(".gemini/tmp/*/chats")):
+        yield from sorted(path for path in chats.rglob("*.json*") if path.suffix in (".json", ".jsonl"))
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    places = outline(path, head)
+    return "sessionId" in places and (
+        "projectHash" in places or {"startTime", "lastUpdated"} <= places.keys()
+    )
+
+
+def directory(reading: Reading) -> str | None:
+    """Gemini records only a hash of it. Later versions also name it in a file beside the chats."""
+    with reading.path.open("rb") as stream:
+        recorded = outline(reading.path, stream.read(HEAD_BYTES)).get("projectHash")
+    for root in reading.roots:
+        if hashlib.sha256(os.fsencode(root)).hexdigest() == recorded:
+            return str(root)
+    for folder in reading.path.absolute().parents[:2]:
+        if folder.name == "chats" and (marker := folder.parent / ".project_root").is_file():
+            return marker.read_text(encoding="utf-8-sig", errors="replace").strip() or None
+    return None
+
+
+def read(reading: Reading) -> Iterator[Timeline]:
+    records = _records(reading)
+    line, header = next(records, (None, {}))
+    if not isinstance(id := header.get("sessionId"), str):
+        raise UnreadableError("the chat does not begin with a whole header that has a sessionId")
+    session = Session(id=id, host=NAME, cwd=directory(reading), started=moment(header.get("startTime")))
+    if header.get("kind") == "subagent":
+        folder = reading.path.absolute().parent
+        session.subagent, session.parent = True, folder.name if folder.parent.name == "chats" else None
+    chat = Chat(reading, session)
+    chat.take(header, line)
+    for line, record in records:
+        chat.take(record, line)
+    yield chat.timeline()
+
+
+def _records(reading: Reading) -> Iterator[tuple[int | None, dict[str, Any]]]:
+    """A log has its whole header on the first line. So has a minified document, which reads the same way."""
+    with reading.path.open("rb") as stream:
+        lines = (
+            line.removeprefix(codecs.BOM_UTF8).strip()
+            for line in iter(partial(stream.readline, jsonl.MAX_LINE_BYTES), b"")
+        )
+        is_log = next(filter(None, lines), b"").endswith(b"}")
+    if is_log:
+        yield from reading.records(dict[str, Any])
+    else:
+        yield None, documents.load(reading.path, dict[str, Any])

@@ -1,0 +1,125 @@
+"""Follows a Gemini chat. What a rewind or a compression removes is kept, as the mistakes are among it."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from hardwon.hosts.gemini.results import ToolCall, ending
+from hardwon.hosts.reading import Reading
+from hardwon.hosts.shapes import fit
+from hardwon.hosts.transcribing import record_call
+from hardwon.model.ids import digest
+from hardwon.model.timeline import Call, Session, Timeline
+
+SUMMARIES = ("<state_snapshot", "<scratchpad")
+ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+NOT_TYPED = re.compile(
+    r"<session_context>|This is the Gemini CLI\. We are setting up|\[?System: "
+    r"|I ran the following shell command|Please continue\.\Z|[/?][\w:.-]*(?:\s|\Z)"
+)
+HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
+ATTACHMENTS = "--- Content from referenced files ---"
+STEERING = re.compile(r"User steering update:\n<user_input>\n(.*)\n</user_input>")
+WORKSPACE = re.compile(r"<session_context>.*?\*\*Workspace Directories:\*\*\s+- ([^\r\n]+)", re.DOTALL)
+
+
+class Part(Struct):
+    text: str = ""
+    thought: bool | str = False
+
+
+Content = str | Part | list[str | Part] | None
+
+
+class Message(Struct, rename="camel"):
+    id: str
+    type: str
+    timestamp: str | None = None
+    content: Content = None
+    #: What was typed, where files or a command's prompt were added to it.
+    display_content: Content = None
+    tool_calls: list[ToolCall] | None = None
+
+
+class Chat:
+    def __init__(self, reading: Reading, session: Session) -> None:
+        self._problems = reading.problems
+        self._recorder = reading.recorder()
+        self._session = session
+        self._calls: dict[str, Call] = {}
+        self._ids: set[str] = set()
+        self._texts: set[int] = set()
+        #: After a summary, Gemini writes the messages that it keeps again, with new ids and times.
+        self._restating = False
+
+    def take(self, record: dict[str, Any], line: int | None) -> None:
+        match record:
+            case {"messages": list(messages)}:
+                self._messages(messages, line)
+            case {"$set": {"messages": list(messages)}}:
+                self._messages(messages, line, rewritten=True)
+            case {"id": _, "type": _}:
+                self._messages([record], line)
+                return
+            case {"messages": _} | {"$set": {"messages": _}}:
+                self._problems.append("the chat's messages are not a list")
+        self._restating = False
+
+    def timeline(self) -> Timeline:
+        return self._recorder.timeline(self._session)
+
+    def _messages(self, entries: list[Any], line: int | None, *, rewritten: bool = False) -> None:
+        for number, entry in enumerate(entries, 1):
+            message = fit(entry, Message, self._problems, f"line {line}" if line else f"message {number}")
+            if message is None or (rewritten and message.id in self._ids):
+                continue
+            text = _text(message.content)
+            restated = (rewritten or self._restating) and hash(text) in self._texts
+            if message.type == "user" and text.startswith(SUMMARIES):
+                self._restating = True
+            elif message.tool_calls or not (restated or text == ACKNOWLEDGEMENT):
+                self._message(message, text, line)
+            self._ids.add(message.id)
+            self._texts.add(hash(text))
+
+    def _message(self, message: Message, text: str, line: int | None) -> None:
+        id, time = digest(message.id, message.timestamp), message.timestamp
+        if message.type == "user":
+            if not self._session.cwd and (workspace := WORKSPACE.match(text)):
+                self._session.cwd = workspace[1]
+            if words := _typed(_text(message.display_content) or text):
+                self._restating = False
+                say = self._recorder.note if self._session.subagent else self._recorder.human
+                say(words, id=id, line=line, time=time)
+        elif message.type == "gemini":
+            self._recorder.agent(text, id=id, line=line, time=time)
+            for index, request in enumerate(message.tool_calls or []):
+                self._call(request, digest(id, request.id or index), line, time)
+        elif message.type == "info" and text == "Request cancelled.":
+            self._recorder.interruption(id=id, line=line, time=time)
+
+    def _call(self, request: ToolCall, id: str, line: int | None, time: str | None) -> None:
+        """A reply is written again as its calls go on, and the last copy knows the most."""
+        if id not in self._calls:
+            self._calls[id] = record_call(
+                self._recorder, request.name, request.args, id=id, line=line, time=time
+            )
+        outcome, exit_code, output = ending(request)
+        if outcome != "unknown":
+            self._recorder.result(self._calls[id], outcome, exit_code=exit_code, output=output)
+
+
+def _text(content: Content) -> str:
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text, content)))
+    if isinstance(content, Part):
+        return "" if content.thought else content.text.strip()
+    return (content or "").strip()
+
+
+def _typed(text: str) -> str:
+    text = HOOK_CONTEXT.sub("", text).partition(ATTACHMENTS)[0].strip()
+    if steering := STEERING.match(text):
+        return steering[1]
+    return "" if NOT_TYPED.match(text) else text

@@ -1,0 +1,66 @@
+"""How one of Gemini's tool calls ended. A command that failed has the status `success` all the same."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from hardwon.model.timeline import CallOutcome
+
+Ending = tuple[CallOutcome, int | None, str]
+
+REFUSED = re.compile(r"User (?:denied|did not allow)|Tool execution (?:blocked|denied|for)\b")
+# What Gemini puts after a command's output, one on each line. Only there does `Exit Code` count.
+TRAILER = re.compile(r"(Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)|\[System\] .*|")
+WRAPPING = re.compile(r"</?untrusted_context[^<>]*>|<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
+OUTPUT_LABEL = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
+NUMBER = re.compile(r"-?\d{1,10}")
+
+
+class ToolCall(Struct):
+    name: str
+    id: str | None = None
+    args: Any = None
+    status: str = ""
+    result: Any = None
+
+
+def ending(call: ToolCall) -> Ending:
+    """The outcome, the exit code and the output."""
+    text = WRAPPING.sub("", _response(call.result)).strip()
+    if call.status == "success":
+        return _command(text) if call.name == "run_shell_command" else ("ok", None, "")
+    if REFUSED.match(text.removeprefix("[Operation Cancelled] Reason: ")):
+        return "rejected", None, ""
+    if call.status != "error":
+        return "unknown", None, ""
+    return "failed", _command(text)[1], text
+
+
+def _response(result: object) -> str:
+    for part in result if isinstance(result, list) else [result]:
+        match part:
+            case {"functionResponse": {"response": {"error": str(text)} | {"output": str(text)}}} | str(text):
+                return text
+    return ""
+
+
+def _command(text: str) -> Ending:
+    if text.startswith("Command was automatically cancelled"):
+        return "failed", None, text
+    if not text or text.startswith(("Command moved to background", "Command was cancelled")):
+        return "unknown", None, ""
+    lines = text.splitlines()
+    stated: dict[str, str] = {}
+    while lines and (trailer := TRAILER.fullmatch(lines[-1])):
+        name, value = trailer.groups()
+        if name in stated or (name == "Error" and value != "(none)"):
+            break  # From here up it is output, or a reason that is worth keeping.
+        if name:
+            stated[name] = value
+        lines.pop()
+    output = OUTPUT_LABEL.split("\n".join(lines), maxsplit=1)[-1].removeprefix("(empty)")
+    if stated.get("Signal", "(none)") != "(none)":
+        return "failed", None, output
+    code = stated.get("Exit Code", "0")  # Later versions state it only when it is not 0.
+    return ("ok", int(code), output) if NUMBER.fullmatch(code) else ("unknown", None, "")

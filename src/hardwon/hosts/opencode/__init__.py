@@ -1,0 +1,45 @@
+"""opencode: its database, the tree of files that came before it, and exported sessions."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hardwon.hosts import documents
+from hardwon.hosts.opencode import stores
+from hardwon.hosts.opencode.messages import timeline
+from hardwon.hosts.outline import outline
+from hardwon.hosts.reading import Reading
+from hardwon.model.timeline import Timeline
+
+NAME = "opencode"
+TITLE = "opencode databases, exports and session files"
+RETENTION_DAYS = None
+
+
+def find(roots: Sequence[Path]) -> Iterator[Path]:
+    # opencode keeps to the XDG layout on macOS and Windows too.
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
+    databases = {data / "opencode.db", data / os.environ.get("OPENCODE_DB", ""), *data.glob("opencode-*.db")}
+    yield from sorted(path for path in databases if path.is_file())
+    yield from sorted(data.glob("storage/session/*/*.json"))
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    if head.startswith(documents.SQLITE_HEADER):
+        return stores.is_database(path)
+    places = outline(path, head)
+    if "info" in places:
+        return places.get("info.id", "").startswith("ses_") or "messages.[].info.sessionID" in places
+    return {"id", "projectID", "time.created"} <= places.keys()
+
+
+def directory(reading: Reading) -> str | None:
+    """None: one database holds the sessions of every project."""
+    return None
+
+
+def read(reading: Reading) -> Iterator[Timeline]:
+    with reading.path.open("rb") as stream:
+        is_database = stream.read(len(documents.SQLITE_HEADER)) == documents.SQLITE_HEADER
+    for session, messages in (stores.database if is_database else stores.document)(reading):
+        yield timeline(reading, session, messages)

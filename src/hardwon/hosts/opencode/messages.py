@@ -1,0 +1,149 @@
+"""Turns opencode's messages, of version 1 or 2, into events."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from hardwon.hosts.reading import Reading, Recorder
+from hardwon.hosts.shapes import fit
+from hardwon.hosts.transcribing import Ids, record_call, text_of
+from hardwon.model.timeline import CallOutcome, Session, Timeline
+
+# `opencode run` stores a prompt from its command line in quotes, which is all that marks it as scripted.
+QUOTED_ARGUMENT = re.compile(r'"((?:\\"|[^"])*+)"\s*')
+SHELL_ESCAPE = "The following tool was executed by the user"
+REFUSALS = ("The user rejected", "The user declined", "The user dismissed", "The user has specified a rule")
+FEEDBACK = "The user rejected permission to use this specific tool call with the following feedback: "
+# Any other tool may word its errors as it likes, and so could pose as the person.
+OWN_TOOLS = ("bash", "shell", "read", "write", "edit", "patch", "apply_patch", "grep", "glob", "webfetch")
+
+
+class Fault(Struct):
+    name: str = ""
+    type: str = ""
+    message: str = ""
+
+    @property
+    def aborted(self) -> bool:
+        return self.name == "MessageAbortedError" or self.type == "aborted"
+
+
+class State(Struct):
+    status: str = ""
+    input: Any = None
+    output: str | None = None
+    content: Any = None
+    error: Fault | str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class Part(Struct):
+    type: str
+    text: str = ""
+    synthetic: bool = False
+    ignored: bool = False
+    #: The tool, in version 1 and in version 2.
+    tool: str = ""
+    name: str = ""
+    state: State | None = None
+
+
+class Clock(Struct):
+    created: float
+
+
+class Message(Struct):
+    role: str
+    time: Clock
+    #: True on the summary that a compaction writes.
+    summary: Any = None
+    error: Fault | None = None
+
+
+def timeline(reading: Reading, session: Session, stored: list[Any]) -> Timeline:
+    recorder = reading.recorder()
+    began = None
+    escaped = False
+    for message, parts in _messages(stored, session, reading.problems):
+        time = message.time.created
+        began = began or time
+        # A fork gives the messages that it copies new ids, but keeps their times.
+        ids = Ids(f"opencode {began} {time}")
+        if message.role == "user":
+            escaped = any(part.synthetic and part.text == SHELL_ESCAPE for part in parts)
+            _prompt(recorder, parts, session, time)
+        elif message.summary is not True and not escaped:
+            for part in parts:
+                if part.type == "tool" and part.state:
+                    _call(recorder, part.tool or part.name, part.state, ids, time)
+                elif part.type == "text" and not part.synthetic:
+                    recorder.agent(part.text, id=ids.next("agent"), time=time)
+            if message.error and message.error.aborted:
+                recorder.interruption(id=ids.next("stop"), time=time)
+    return recorder.timeline(session)
+
+
+def _messages(
+    stored: list[Any], session: Session, problems: list[str]
+) -> Iterator[tuple[Message, list[Part]]]:
+    for number, entry in enumerate(stored, 1):
+        place = f"message {number} of {session.id}"
+        match entry:
+            case {"info": info, "parts": list(parts)}:
+                pass
+            case {"type": "user", "text": text}:
+                info, parts = {**entry, "role": "user"}, [{"type": "text", "text": text}]
+            case {"type": "assistant", "content": list(parts)}:
+                info = {**entry, "role": "assistant"}
+            case {"type": str(other)} if other not in ("user", "assistant"):
+                continue  # Injected text, the person's own commands, compactions and the like.
+            case _:
+                problems.append(f"{place} has an unexpected shape")
+                continue
+        if message := fit(info, Message, problems, place):
+            yield message, [part for raw in parts if (part := fit(raw, Part, problems, f"a part of {place}"))]
+
+
+def _prompt(recorder: Recorder, parts: list[Part], session: Session, time: float) -> None:
+    text = "\n".join(
+        part.text for part in parts if part.type == "text" and not (part.synthetic or part.ignored)
+    )
+    if quoted := QUOTED_ARGUMENT.fullmatch(text):
+        recorder.note(quoted[1].replace('\\"', '"'), time=time)
+    elif session.subagent:
+        recorder.note(text, time=time)
+    else:
+        recorder.human(text, time=time)
+
+
+def _call(recorder: Recorder, tool: str, state: State, ids: Ids, time: float) -> None:
+    id = ids.next("call", tool)
+    if state.status in ("pending", "streaming"):
+        return  # Its arguments are still being written.
+    given = state.input
+    if isinstance(given, dict) and "patchText" in given:
+        given = given["patchText"]
+    call = record_call(recorder, tool, given, id=id, time=time)
+    fault = Fault(message=state.error) if isinstance(state.error, str) else state.error or Fault()
+    details = state.metadata or {}
+    code = details["exit"] if type(details.get("exit")) is int else None
+    outcome = _outcome(tool, state, fault)
+    if call.command and outcome == "ok" and code is None and "exit" in details:
+        outcome = "unknown"  # It was killed: stopped by the person, or out of time.
+    output = fault.message or state.output or text_of(state.content)
+    recorder.result(call, outcome, exit_code=code, output=output)
+    if tool in OWN_TOOLS and (said := fault.message.removeprefix("Error: ")).startswith(FEEDBACK):
+        recorder.human(said.removeprefix(FEEDBACK), time=time)
+
+
+def _outcome(tool: str, state: State, fault: Fault) -> CallOutcome:
+    if state.status == "completed":
+        if (state.metadata or {}).get("status") == "running":
+            return "unknown"
+        return "failed" if tool == "invalid" else "ok"
+    if fault.type == "permission.rejected" or fault.message.removeprefix("Error: ").startswith(REFUSALS):
+        return "rejected"
+    stopped = fault.aborted or fault.message == "Tool execution aborted"
+    return "failed" if state.status == "error" and not stopped else "unknown"

@@ -1,0 +1,161 @@
+"""The places where opencode keeps sessions. Each gives its messages as an export would have them."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from hardwon.hosts import documents
+from hardwon.hosts.reading import Reading
+from hardwon.hosts.shapes import fit
+from hardwon.model.errors import UnreadableError
+from hardwon.model.timeline import Session
+
+Json = dict[str, Any]
+Stored = tuple[Session, list[Any]]
+
+# The database also holds accounts and credentials. No table but these is ever queried.
+TABLES_1 = {"session", "message", "part"}
+TABLES_2 = {"session_v2", "session_message"}
+
+
+class Location(Struct, frozen=True):
+    directory: str | None = None
+
+
+class Fork(Struct, frozen=True, rename={"session": "sessionID"}):
+    session: str | None = None
+
+
+class Info(Struct, rename={"parent": "parentID"}):
+    id: str
+    parent: str | None = None
+    fork: Fork = Fork()
+    directory: str | None = None
+    location: Location = Location()
+
+    def session(self) -> Session:
+        return Session(
+            id=self.id,
+            host="opencode",
+            parent=self.parent or self.fork.session,
+            subagent=bool(self.parent),
+            cwd=self.directory or self.location.directory,
+        )
+
+
+def is_database(path: Path) -> bool:
+    try:
+        with documents.database(path) as connection:
+            tables = _tables(connection)
+    except UnreadableError:
+        return False
+    return tables >= TABLES_1 or tables >= TABLES_2
+
+
+def database(reading: Reading) -> Iterator[Stored]:
+    """After an upgrade both generations of tables are there, and a session may be in either or in both."""
+    with documents.database(reading.path) as connection:
+        connection.row_factory = sqlite3.Row
+        tables = _tables(connection)
+        done = set()
+        for needed, table, messages in (TABLES_2, "session_v2", _rows_2), (TABLES_1, "session", _rows_1):
+            if not tables >= needed:
+                continue
+            for row in connection.execute(f"SELECT * FROM {table} ORDER BY time_created, id").fetchall():
+                info = fit(_info(dict(row)), Info, reading.problems, f"a row of {table}")
+                if (
+                    info
+                    and info.id not in done
+                    and (found := messages(connection, info.id, reading.problems))
+                ):
+                    done.add(info.id)
+                    yield info.session(), found
+
+
+def document(reading: Reading) -> Iterator[Stored]:
+    """An export, or a session's file in the tree."""
+    content = documents.load(reading.path, Json)
+    info = fit(content.get("info", content), Info, reading.problems, "the session")
+    if info is None:
+        raise UnreadableError(reading.problems.pop())
+    messages = content.get("messages") if "info" in content else _tree(reading, info.id)
+    if not isinstance(messages, list):
+        raise UnreadableError("the export has no list of messages; export the session again")
+    yield info.session(), messages
+
+
+def _tables(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def _info(row: Json) -> Json:
+    fork = {"sessionID": row.get("fork_session_id")}
+    return {
+        "id": row["id"],
+        "parentID": row.get("parent_id"),
+        "directory": row.get("directory"),
+        "fork": fork,
+    }
+
+
+def _rows_1(connection: sqlite3.Connection, session: str, problems: list[str]) -> list[Json]:
+    parts = defaultdict(list)
+    rows = connection.execute(
+        "SELECT id, message_id, data FROM part WHERE session_id = ? ORDER BY id", [session]
+    )
+    for row, part in _decoded(rows, problems):
+        parts[row["message_id"]].append(part)
+    rows = connection.execute(
+        "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id", [session]
+    )
+    return [
+        {"info": {"time": {"created": row["time_created"]}, **info}, "parts": parts[row["id"]]}
+        for row, info in _decoded(rows, problems)
+    ]
+
+
+def _rows_2(connection: sqlite3.Connection, session: str, problems: list[str]) -> list[Json]:
+    rows = connection.execute(
+        "SELECT id, type, time_created, data FROM session_message WHERE session_id = ? ORDER BY seq",
+        [session],
+    )
+    return [
+        {"type": row["type"], "time": {"created": row["time_created"]}, **message}
+        for row, message in _decoded(rows, problems)
+    ]
+
+
+def _decoded(rows: Iterable[sqlite3.Row], problems: list[str]) -> Iterator[tuple[sqlite3.Row, Json]]:
+    for row in rows:
+        try:
+            yield row, documents.decode(row["data"] if isinstance(row["data"], str | bytes) else "", Json)
+        except UnreadableError as error:
+            problems.append(f"row {row['id']}: {error}")
+
+
+def _tree(reading: Reading, session: str) -> list[Json]:
+    storage = reading.path.resolve().parent.parent.parent
+    if not (storage / "message").is_dir():
+        raise UnreadableError(
+            "this session's messages are not beside it; read it inside opencode's storage folder"
+        )
+    return [
+        {"info": info, "parts": list(_files(storage / "part", info.get("id"), reading.problems))}
+        for info in _files(storage / "message", session, reading.problems)
+    ]
+
+
+def _files(folder: Path, owner: object, problems: list[str]) -> Iterator[Json]:
+    """The files of one session or message. Their names sort in the order of writing."""
+    if not isinstance(owner, str) or not owner.replace("-", "_").isidentifier():
+        problems.append(f"an id cannot name a folder in {folder.name}")
+        return
+    for path in sorted((folder / owner).glob("*.json")):
+        try:
+            yield documents.load(path, Json)
+        except (UnreadableError, OSError) as error:
+            problems.append(f"{path.name}: {error}")
