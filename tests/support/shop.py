@@ -103,7 +103,7 @@ def tax():
 def stock():
     t = session(24).user(
         "We oversold the blue mug. Track stock per variant and block checkout at zero. "
-        "Never edit a migration that has been merged. If you need a package, go ahead. Always use uv, not pip."
+        "Never edit a migration that has been merged. Add packages if needed. Always use uv, not pip."
     )
     t.edit("shop/models.py").edit("shop/checkout.py")
     t.bash('uv run alembic revision --autogenerate -m "stock"', output="Generating 0010_stock.py")

@@ -2,30 +2,14 @@
 
 import re
 
+from hardwon.policy import programs, shell
+
 #: Verdicts come last, so only the end of the output is searched.
 TAIL = 4000
-READERS = frozenset(
-    {
-        *(
-            "cat",
-            "bat",
-            "head",
-            "tail",
-            "less",
-            "grep",
-            "egrep",
-            "rg",
-            "sed",
-            "awk",
-            "jq",
-            "cut",
-            "tr",
-            "tee",
-        ),
-        *("sort", "uniq", "wc", "diff", "ls", "find", "xargs", "git", "gh", "curl", "journalctl", "ps"),
-        *("cd", "pwd", "echo", "printf", "sleep", "true", "export", "test", "[", "for", "done", "fi"),
-        *("get-content", "select-string", "select-object", "set-location", "write-host"),
-    }
+#: Programs that show what is there already, or do nothing that could fail as a test does.
+READERS = programs.names(
+    "cat bat head tail less grep egrep rg sed awk jq cut tr tee sort uniq wc diff ls find git gh curl ps "
+    "journalctl pwd echo printf sleep true test get-content select-string select-object set-location"
 )
 # Every verdict begins a line. Leading with the line break lets the search skip from one to the next.
 _VERDICT = re.compile(
@@ -40,19 +24,14 @@ _VERDICT = re.compile(
     )""",
     re.VERBOSE,
 )
-_MASKING = re.compile(r"[|;\n]")
-_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n|\#.*""")
-_STEP = re.compile(r"[|;\n(){}]|&&")
-_PROGRAM = re.compile(r"\s*(?:(?:\w+=\S*|do|then|else|if|while|until|sudo|!)(?:\s+|$))*+(\S+)")
 
 
-def masks_failure(command: str, output: str) -> bool:
-    """Whether a command that exited with 0 plainly failed. Showing an old failure in a log is not one."""
-    if not _MASKING.search(command) or not _VERDICT.search(f"\n{output}"[-TAIL:]):
+def masks_failure(line: str, output: str) -> bool:
+    """Whether a command line that exited with 0 plainly failed. An old failure shown in a log is not that."""
+    if not _VERDICT.search(f"\n{output}"[-TAIL:]):
         return False
-    return not all(_only_reads(step) for step in _STEP.split(_QUOTED.sub(" ", command)))
+    return any(command.masked and not _only_reads(command.words) for command in shell.commands(line))
 
 
-def _only_reads(step: str) -> bool:
-    program = _PROGRAM.match(step)
-    return not program or program[1].lower() in READERS or "logs" in step.split()[1:3]
+def _only_reads(words: programs.Words) -> bool:
+    return programs.program(words[0]).lower() in READERS or "logs" in words[1:3]

@@ -38,7 +38,7 @@ class Reading:
 
     def records(self, shape: type[T]) -> Iterator[tuple[int, T]]:
         """The file's JSON lines, each with its number from 1."""
-        with self.path.open("rb") as stream:
+        with self.path.open("rb", buffering=2**18) as stream:
             yield from jsonl.records(stream, shape, self.problems)
 
     def recorder(self) -> "Recorder":
@@ -133,10 +133,12 @@ class Recorder:
 
 def moment(time: Time) -> datetime | None:
     """The time in UTC, or None where it cannot be read."""
+    if time is None:
+        return None
     if isinstance(time, int | float) and time > 1e11:
         time /= 1000
     try:
-        parsed = msgspec.convert(time, datetime | None, strict=False)
-    except msgspec.ValidationError:
+        parsed = msgspec.convert(time, datetime, strict=False)
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (msgspec.ValidationError, OverflowError):
         return None
-    return parsed and (parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC))

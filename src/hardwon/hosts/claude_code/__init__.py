@@ -26,6 +26,9 @@ def recognises(path: Path, head: bytes) -> bool:
     with path.open("rb") as stream:
         stream.seek(len(head))
         lines = head + stream.readline(jsonl.MAX_LINE_BYTES - len(head))
+        if lines.endswith(b"\n"):
+            # A long first line may be broken or of an unknown type.
+            lines += stream.read(len(head))
     return any(header.is_claude_code for _, header in jsonl.records(io.BytesIO(lines), Header, []))
 
 

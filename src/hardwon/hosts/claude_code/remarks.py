@@ -20,6 +20,8 @@ COMPARED = 1000
 class _Queued:
     id: str
     time: datetime | None
+    #: Whether the agent took messages from the queue in mid-turn while this one was in it.
+    taken: bool = False
 
     def precedes(self, time: datetime | None) -> bool:
         # A fork's file starts with its new prompt in the queue, and only then has the copied history.
@@ -32,12 +34,12 @@ class _Sent:
     opening: str
     fingerprint: int
     interruptions: list[str] = field(default_factory=list)
+    answered: bool = False
     acted_on: bool = False
 
-    def is_draft_of(self, text: str) -> bool:
-        edited = text[:COMPARED]
-        return edited.startswith(self.opening) or (
-            SequenceMatcher(None, self.opening, edited, autojunk=False).ratio() >= LIKENESS
+    def is_draft_of(self, edited: "_Sent") -> bool:
+        return edited.opening.startswith(self.opening) or (
+            SequenceMatcher(None, self.opening, edited.opening, autojunk=False).ratio() >= LIKENESS
         )
 
 
@@ -46,6 +48,7 @@ class Remarks:
         self._recorder = recorder
         self._queue: dict[str, _Queued] = {}
         self._newest_queued = ""
+        self._refusal = ""
         self._last: _Sent | None = None
         self._by_parent: dict[str | None, _Sent] = {}
 
@@ -62,7 +65,16 @@ class Remarks:
         if queued and queued.time and time and time - queued.time < AT_ONCE:
             self._recorder.withdraw(self._queue.pop(self._newest_queued).id)
 
-    def take_back(self, prompt: Prompt) -> None:
+    def remove(self) -> None:
+        for queued in self._queue.values():
+            queued.taken = True
+
+    def pop_all(self) -> None:
+        """The person takes what still waits back into the editor."""
+        for key in [key for key, queued in self._queue.items() if not queued.taken]:
+            self._recorder.withdraw(self._queue.pop(key).id)
+
+    def unqueue(self, prompt: Prompt) -> None:
         if queued := self._queue.pop(_key(prompt), None):
             self._recorder.withdraw(queued.id)
 
@@ -76,20 +88,15 @@ class Remarks:
         """A prompt starts a turn."""
         id = self._claim(prompt, record)
         if id is None and self._queue:
-            # It did not wait, so the queue was empty: whatever was in it has reached the agent unrecorded.
-            time = moment(record.timestamp)
-            self._queue = {key: queued for key, queued in self._queue.items() if not queued.precedes(time)}
+            # What the agent took in earlier turns will not come back. The same words are now a new remark.
+            self._queue = {key: queued for key, queued in self._queue.items() if not queued.taken}
         if not prompt.said:
             return
         id = id or record.uuid or digest(record.timestamp or record.session_id, prompt.said)
         remark = _Sent(id, prompt.said[:COMPARED], hash(prompt.said))
         rewound = self._by_parent.get(record.parent_uuid) if record.parent_uuid else None
-        earlier = rewound or (self._last if self._last and self._last.interruptions else None)
-        if earlier and earlier.fingerprint == remark.fingerprint:
-            remark.id = earlier.id
-        elif earlier and (rewound or not earlier.acted_on) and earlier.is_draft_of(prompt.said):
-            for withdrawn in (earlier.id, *earlier.interruptions):
-                self._recorder.withdraw(withdrawn)
+        if earlier := rewound or self._last:
+            self._supersede(earlier, remark, rewound=bool(rewound))
         self._recorder.human(prompt.said, id=remark.id, line=line, time=record.timestamp)
         self._last = self._by_parent[record.parent_uuid] = remark
 
@@ -98,17 +105,35 @@ class Remarks:
         if self._last:
             self._last.interruptions.append(record.uuid or "")
 
-    def acted(self) -> None:
-        """The agent made a call, so similar words after this correct it; they are no edit."""
+    def refuse(self, said: str, id: str | None, line: int, record: Record) -> None:
+        """Words given in rejecting a call. Parallel calls are rejected one by one, often identically."""
+        if said and said != self._refusal:
+            self._refusal = said
+            self._recorder.human(said, id=id, line=line, time=record.timestamp)
+
+    def respond(self, *, with_call: bool) -> None:
+        self._refusal = ""
         if self._last:
-            self._last.acted_on = True
+            self._last.answered = True
+            self._last.acted_on |= with_call
+
+    def _supersede(self, earlier: _Sent, remark: _Sent, *, rewound: bool) -> None:
+        """A prompt sent again unchanged stays the first event. One that was edited replaces its draft."""
+        stopped = rewound or bool(earlier.interruptions)
+        if earlier.fingerprint == remark.fingerprint:
+            if stopped or not earlier.answered:
+                remark.id = earlier.id
+        # Once the agent has acted on a prompt, similar words correct what it did.
+        elif stopped and (rewound or not earlier.acted_on) and earlier.is_draft_of(remark):
+            for id in (earlier.id, *earlier.interruptions):
+                self._recorder.withdraw(id)
 
     def _claim(self, prompt: Prompt, record: Record) -> str | None:
         """The id that these words got in the queue. Their event moves to where they arrive."""
         queued = self._queue.get(_key(prompt)) if self._queue else None
         if queued is None or not queued.precedes(moment(record.timestamp)):
             return None
-        self.take_back(prompt)
+        self.unqueue(prompt)
         return queued.id
 
 

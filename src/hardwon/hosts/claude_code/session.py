@@ -23,6 +23,7 @@ from hardwon.model.timeline import Call, Session, Timeline
 SHELLS = ("Bash", "PowerShell")
 EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b")
 #: Errors that say nothing of the call itself: software refused it, or it was cancelled or interrupted.
+#: Its outcome stays unknown, so that `rejected` is always the person's doing.
 NOT_RUN = re.compile(
     r"PreToolUse:\S+ hook|\w+ operation blocked by hook|Hook PreToolUse:|This command requires approval"
     r"|Permission (?:to use|for this) |Claude requested permissions"
@@ -38,7 +39,7 @@ class SessionReader:
         self._remarks = Remarks(self._recorder)
         self._session = Session(id=reading.path.stem, host=host)
         self._open_calls: dict[str | None, Call] = {}
-        self._agent_id: str | None = None
+        self._agent_id = reading.path.stem.partition("agent-")[2]
         self._has_main_line = False
 
     def add(self, line: int, record: Record) -> None:
@@ -69,7 +70,7 @@ class SessionReader:
         self._session.id = record.session_id or self._session.id
         self._session.branch = record.git_branch or self._session.branch
         if record.is_sidechain:
-            self._agent_id = record.agent_id
+            self._agent_id = record.agent_id or self._agent_id
         else:
             self._has_main_line = True
         blocks = (
@@ -103,8 +104,10 @@ class SessionReader:
             self._remarks.enqueue(prompt, line, record)
         elif record.operation == "dequeue":
             self._remarks.dequeue(record)
+        elif record.operation == "remove":
+            self._remarks.remove()
         elif record.operation == "popAll":
-            self._remarks.take_back(prompt)
+            self._remarks.pop_all()
 
     def _queued_command(self, line: int, record: Record, command: Attachment) -> None:
         prompt = words.queued(text_of(decode_content(command.prompt)))
@@ -112,10 +115,11 @@ class SessionReader:
         if typed and not (command.is_meta or record.is_sidechain):
             self._remarks.deliver(prompt, line, record)
         else:
-            self._remarks.take_back(prompt)
+            self._remarks.unqueue(prompt)
 
     def _assistant(self, line: int, record: Record, blocks: list[Block]) -> None:
         for position, block in enumerate(blocks):
+            self._remarks.respond(with_call=block.type == "tool_use")
             if block.type == "text":
                 self._recorder.agent(
                     block.text, id=_event_id(record, position), line=line, time=record.timestamp
@@ -131,7 +135,6 @@ class SessionReader:
                     line=line,
                     time=record.timestamp,
                 )
-                self._remarks.acted()
 
     def _result(self, line: int, record: Record, block: Block, id: str | None) -> None:
         # A call can be missing, as in a fork that starts at a compaction. The person's words still count.
@@ -151,7 +154,7 @@ class SessionReader:
         if output.startswith(words.REJECTIONS):
             self._recorder.result(call, "rejected")
             # Only the person can refuse a call, even a subagent's.
-            self._recorder.human(words.feedback(output), id=id, line=line, time=record.timestamp)
+            self._remarks.refuse(words.feedback(output), id, line, record)
             return
         output = (
             words.without_wrappers(output).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
