@@ -1,34 +1,169 @@
 """Removes secrets from text and nested values."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
 from typing import Any
 
+from hardwon.model.errors import HardwonError
+from hardwon.privacy import looks
+from hardwon.privacy.looks import Span
+
 MASK = "[REDACTED]"
+GAP = "[…]"
+
+#: A mask can complete another match, so masking repeats. Text that has not settled by then goes whole.
+MAX_PASSES = 5
+#: Finding one match is linear, finding all need not be (`a.*z|a`). Past this many, the rest of a text goes.
+MAX_CUSTOM_MATCHES = 1000
+MAX_DEPTH = 64
+# What `value` keeps when it is given a limit: entries of one list or dict, and entries in all.
+MAX_WIDTH = 20
+MAX_ENTRIES = 100
 
 
 class Redactor:
+    """Masks secrets. `enabled=False` turns off the built-in rules; the user's own patterns always apply."""
+
     def __init__(self, custom_patterns: Sequence[str] = (), *, enabled: bool = True) -> None:
-        self._patterns = [re.compile(pattern) for pattern in custom_patterns] if enabled else []
+        self._patterns = [_compile(pattern) for pattern in custom_patterns]
+        self._enabled = enabled
 
     def text(self, text: str) -> str:
-        for pattern in self._patterns:
-            text = pattern.sub(MASK, text)
-        return text
+        """The text with every secret masked. Redacting the result again changes nothing."""
+        for _ in range(MAX_PASSES):
+            spans = self._secrets(text)
+            if not spans or (masked := _mask(text, spans)) == text:
+                return text
+            text = masked
+        return MASK
 
     def excerpt(self, text: str, limit: int) -> str:
         """Redact, then keep the start and the end within `limit` characters."""
         text = self.text(text)
         if len(text) <= limit:
             return text
-        return f"{text[: limit * 2 // 3]} […] {text[-(limit // 3 - 5) :]}"
+        room = limit - len(f" {GAP} ")
+        if room < 1:
+            return "…"[: max(limit, 0)]
+        head, tail = room - room // 3, len(text) - room // 3
+        return f"{text[: _around_mask(text, head)[0]]} {GAP} {text[_around_mask(text, tail)[1] :]}"
 
     def value(self, value: Any, limit: int | None = None) -> Any:
-        """Redact every string in a JSON value, and cut each to `limit` characters."""
-        if isinstance(value, dict):
-            return {key: self.value(item, limit) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.value(item, limit) for item in value]
+        """A redacted copy of a JSON value. A `limit` cuts each string to it, and long lists and dicts too."""
+        return _Copy(self, limit, by_name=self._enabled).of(value)
+
+    def _secrets(self, text: str) -> list[Span]:
+        # RE2 cannot take a lone surrogate. Its stand-in is one character too, so spans still fit.
+        data = text.encode(errors="replace")
+        spans = _built_in()(data) if self._enabled else []
+        for pattern in self._patterns:
+            if pattern.search(data):
+                spans.extend(_matches(pattern, data.decode()))
+        return spans
+
+
+class _Copy:
+    """One walk over a nested value."""
+
+    def __init__(self, redactor: Redactor, limit: int | None, *, by_name: bool) -> None:
+        self._redactor = redactor
+        self._limit = limit
+        self._by_name = by_name
+        self._entries_left = MAX_ENTRIES
+
+    def of(self, value: Any, kind: looks.Kind | None = None, depth: int = 0) -> Any:
+        """`kind` is what the names above the value say of it."""
+        if kind and isinstance(value, str | int | float) and looks.is_secret(kind, str(value)):
+            return self._string(MASK)
         if isinstance(value, str):
-            return self.excerpt(value, limit) if limit else self.text(value)
+            return self._string(value)
+        if isinstance(value, Mapping):
+            return self._dict(value, kind, depth + 1) if depth < MAX_DEPTH else GAP
+        if isinstance(value, list | tuple):
+            return self._list(value, kind, depth + 1) if depth < MAX_DEPTH else GAP
         return value
+
+    def _dict(self, value: Mapping[Any, Any], kind: looks.Kind | None, depth: int) -> dict[Any, Any]:
+        copy: dict[Any, Any] = {}
+        for key, item in islice(value.items(), self._take(len(value))):
+            # Headers and environments often come as {"name": "DB_PASSWORD", "value": ...}.
+            name = value.get("name", value.get("key")) if key == "value" else key
+            shown = self.of(key)
+            if shown in copy:  # Two keys that were masked or cut alike.
+                shown = f"{shown} {len(copy)}"
+            copy[shown] = self.of(item, self._kind(name, kind), depth)
+        return copy if len(copy) == len(value) else {**copy, GAP: GAP}
+
+    def _list(self, value: Sequence[Any], kind: looks.Kind | None, depth: int) -> list[Any]:
+        copy, flag = [], None
+        for item in islice(value, self._take(len(value))):
+            is_flag = isinstance(item, str) and item.startswith("-") and "=" not in item
+            copy.append(self.of(item, kind if is_flag else self._kind(flag, kind), depth))
+            flag = item if is_flag else None
+        return copy if len(copy) == len(value) else [*copy, GAP]
+
+    def _take(self, size: int) -> int:
+        if self._limit is None:
+            return size
+        taken = min(size, MAX_WIDTH, self._entries_left)
+        self._entries_left -= taken
+        return taken
+
+    def _kind(self, name: object, above: looks.Kind | None) -> looks.Kind | None:
+        own = looks.kind_of(name) if self._by_name and isinstance(name, str) else None
+        return above if own is None or (above and own == "maybe") else own
+
+    def _string(self, text: str) -> str:
+        return self._redactor.text(text) if self._limit is None else self._redactor.excerpt(text, self._limit)
+
+
+@cache
+def _built_in() -> Callable[[bytes], list[Span]]:
+    """Loaded at first use, like RE2 itself: most commands redact nothing."""
+    from hardwon.privacy.rules import secrets_in
+
+    return secrets_in
+
+
+def _compile(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    try:
+        return re2.compile(pattern, options)
+    except (re2.error, UnicodeEncodeError) as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+        raise HardwonError(
+            f"The redaction pattern '{pattern}' cannot be used: {reason}. Correct or remove it under "
+            "privacy.custom_redaction_patterns. The syntax is RE2, which has no lookahead, lookbehind "
+            "or backreferences: match the surrounding text instead."
+        ) from None
+
+
+def _matches(pattern: Any, text: str) -> Iterator[Span]:
+    spans = (match.span() for match in pattern.finditer(text) if match.end() > match.start())
+    yield from islice(spans, MAX_CUSTOM_MATCHES)
+    if further := next(spans, None):
+        yield further[0], len(text)
+
+
+def _mask(text: str, spans: list[Span]) -> str:
+    """Spans that overlap become one mask, and one that reaches into a mask takes that mask with it."""
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start == end:
+            continue
+        start, end = _around_mask(text, start)[0], _around_mask(text, end)[1]
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+def _around_mask(text: str, place: int) -> Span:
+    """The mask that a cut at `place` would split, or else the empty span there."""
+    start = text.find(MASK, max(place - len(MASK) + 1, 0), place + len(MASK) - 1)
+    return (place, place) if start < 0 else (start, start + len(MASK))

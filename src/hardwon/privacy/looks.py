@@ -1,0 +1,118 @@
+"""What a name or a value looks like. These guesses keep a lesson readable while its secrets go."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+Span = tuple[int, int]
+#: What a name says of its value. A `maybe`, such as `key`, holds a secret only if the value looks random.
+Kind = Literal["password", "token", "maybe"]
+
+#: No word, reference or path is longer. The bound also keeps every check below quick.
+LONGEST_HARMLESS = 400
+#: What stands before the credentials in an Authorization header.
+SCHEMES = "bearer|basic|token|digest|negotiate|ntlm|bot|apikey|api-key|key"
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PASSWORD = re.compile(r"(?:pass(?:word|wd|phrase|code)|(?:_|^)(?:db|ssh|smtp)?pass|_pwd?)$")
+_TOKEN = re.compile(
+    r"(?:secret|token|credentials?|(?:^|_)creds|authorization|cookie|_auth|^pwd|passwords|api_?keys"
+    r"|(?:api|access|secret|private|signing|encryption|master|license|account|auth|app)_?key)$"
+)
+_MAYBE = re.compile(
+    r"(?:^|_)(?:keys?|auth|sig|signature|secrets|tokens|sessionid|pat)(?:_|$)|passw|secret|token"
+)
+_DESCRIBES = re.compile(
+    r"_(?:id|ids|name|file|path|dir|url|uri|type|count|limit|length|size|ttl|env|var|field|stdin|header"
+    r"|prefix|ref|arn|sha|commit|version)$|^(?:no|is|has|use|max|min|num)_|tokeniz"
+    r"|(?:public|cache|primary|foreign|sort|partition|idempotency|object)_key$"
+)
+
+_REFERENCE = re.compile(
+    r"""\\?\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)(?:[:/@]\$.*)?
+    | \\?[$#]?\{.*\} | \$\(.* | <[\w .-]+> | %\w+%? | %\(\w+\)s | `.*`
+    | (?:YOUR|[Yy]our)[A-Za-z_ -]+ | [\W_]* | \[REDACTED\]
+    | (?i:true|false|null|nil|none|undefined|yes|no|on|off)""",
+    re.VERBOSE,
+)
+_PATH = re.compile(
+    r"(?:~|\.\.?|\$\{?\w+\}?|[A-Z]:)[/\\].*|(?:\\[a-z]+){2,}|(?:/[a-z_.][a-z0-9_.-]*)+/[\w.-]*|/Users/.*|\w+://[^@]*"
+    r"|[\w./-]+\.(?:json|ya?ml|toml|pem|txt|md|py|go|rs|[jt]sx?)(?::\d+)*"
+)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_PLAIN = re.compile(r"[A-Z]?[a-z]{1,15}(?:['’][a-z]+)?|[A-Z]{1,12}s?|[A-Z]?[a-z]{2,}(?:[A-Z][a-z]+)+")
+_PIECE = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
+
+#: What follows "the password is" or `token:` in a sentence or a type annotation.
+_ORDINARY = re.compile(
+    r"""a|an|the|this|that|these|those|it|its|it's|my|our|your|their|his|her|we|you|i|they|one|any|all|some
+    |in|on|at|to|of|for|from|with|without|by|via|as|and|or|but|if|when|where|what|which|how|so|then|than
+    |is|are|was|be|has|have|do|does|don't|must|should|can|cannot|will|not|no|never|always|only|also|still
+    |just|now|too|very|there|here|already|use|see|ask|keep|read|write|run|get|set|sent|kept|put|add|check
+    |wrong|right|incorrect|valid|invalid|empty|blank|unset|optional|weak|strong|long|short|same
+    |fine|ok|good|bad|safe|secure|sensitive|visible|hidden|shown|known|unknown|present|absent|available
+    |flag|option|argument|parameter|field|value|instead|error|command|inherit|include|omit|same-origin
+    |str|string|bytes|int|number|bool|boolean|object|text|varchar|secretstr|[a-z]{2,}(?:ed|ing|ly)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def kind_of(name: str) -> Kind | None:
+    """What `DB_PASSWORD`, `apiKey` or `--auth-token` holds. None for `max_tokens` or `password_file`."""
+    return _kind_of(name[-80:])
+
+
+@lru_cache(maxsize=4096)
+def _kind_of(name: str) -> Kind | None:
+    if name in ("PASS", "PWD", "OLDPWD"):  # A test's verdict; the shell's folders.
+        return "maybe"
+    words = "_".join(_WORD.findall(name)).lower()
+    words = re.sub(r"_(?:prod|production|dev|test|staging|old|new|base|value|confirmation)$", "", words)
+    if _DESCRIBES.search(words):
+        return None
+    if _PASSWORD.search(words):
+        return "password"
+    if _TOKEN.search(words):
+        return "token"
+    return "maybe" if _MAYBE.search(words) else None
+
+
+def is_literal(value: str) -> bool:
+    """False for what only stands for a secret: `$TOKEN`, `<password>`, `***`, `null`, a file's path."""
+    return len(value) > LONGEST_HARMLESS or not (_REFERENCE.fullmatch(value) or _PATH.fullmatch(value))
+
+
+def is_ordinary(word: str) -> bool:
+    """A word that goes on a sentence or names a type, and that nobody would take for a password."""
+    return bool(_ORDINARY.fullmatch(word))
+
+
+def is_wording(value: str) -> bool:
+    """Words, or an identifier made of words: `rotated`, `short-lived`, `GITHUB_TOKEN`, `cfg.apiKey`."""
+    if len(value) > LONGEST_HARMLESS or re.search(r"(.)\1{3}", value):
+        return False
+    words = re.split(r"[-_./ ,]+", value)
+    return all(_PLAIN.fullmatch(word) or not any(map(str.isascii, word)) for word in words)
+
+
+def is_random(value: str, shortest: int = 16) -> bool:
+    """Generated, not written: long, with letters and digits, and not mostly made of words."""
+    if len(value) < shortest or not re.fullmatch(r"[\w+/=.~%:-]+", value, re.ASCII):
+        return False
+    if _UUID.search(value) or not is_literal(value):
+        return False
+    if not any(len(run) >= 10 and not run.isdigit() for run in re.findall(r"[A-Za-z0-9+]+", value)):
+        return False
+    in_words = sum(len(piece) for piece in _PIECE.findall(value) if re.search("[aeiouAEIOU]", piece))
+    return bool(re.search(r"\d", value)) and in_words < 0.65 * len(value)
+
+
+def is_secret(kind: Kind | None, value: str) -> bool:
+    """Whether a value that is known to be data, not code or prose, is a secret under this kind of name."""
+    if kind == "maybe":
+        return is_random(value)
+    return kind is not None and is_literal(value) and not (kind == "token" and is_count(value))
+
+
+def is_count(value: str) -> bool:
+    return len(value) <= 5 and value.isdigit()

@@ -1,0 +1,155 @@
+"""Reads the value that follows a lead such as `password=`, and decides whether it is a secret.
+
+Each reader takes the text, the place where the value starts and the name before it. A reader never
+scans far and then declines, so reading after every lead stays linear.
+"""
+
+import re
+from typing import NamedTuple
+
+from hardwon.privacy import looks
+from hardwon.privacy.looks import Span
+
+_OPENING = re.compile(r"""[bfr]?("{3}|'{3}|\\{0,7}["'`]|[“‘])""")
+_CLOSING = {"“": "”", "‘": "’"}
+_BARE = re.compile(
+    r"""\[REDACTED\]|\$?\{\{[^}\n]{0,200}\}\}|\$\{[^}\n]{0,200}\}|<[\w .-]{1,60}>
+    |(?:[^\s"'`\\&;,，。；]|\\(?![nr"'\\])|[&;,](?![\w.-]{1,40}=|[\s"'\\&]|$))++""",
+    re.VERBOSE,
+)
+_CODE = re.compile(r"[&*!]?[A-Za-z_][\w.:?]{0,100}(?:[(\[]|<[A-Z])(?:[\w\s.,:()\[\]<>&*=/-]*)$|[{\[(|>=]")
+_REST_OF_LINE = re.compile(r"""(?:[^\r\n"'`\\#]|\\(?![nr"'\\])|(?<! )#)*+""")
+_BLOCK = re.compile(r"[|>][+-]?\r?\n(([ \t]++)[^\r\n]*+(?:\r?\n\2[^\r\n]*+)*+)")
+_SCHEME = re.compile(rf"""f?\\{{0,7}}["'`]?(?:{looks.SCHEMES})\b(?![-.])""", re.IGNORECASE)
+_LIST = re.compile(r"""\[\s{0,40}\\?["'][^\[\]]*+""")
+
+
+class Value(NamedTuple):
+    text: str
+    start: int
+    quoted: bool
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    def span_if(self, secret: bool) -> Span | None:
+        return (self.start, self.end) if secret or len(self.text) > looks.LONGEST_HARMLESS else None
+
+
+def read(text: str, start: int) -> Value:
+    """What is in the quotes at `start`, up to the line's end if they never close; or else one word."""
+    if opening := _OPENING.match(text, start):
+        closing = re.escape(_CLOSING.get(opening[1], opening[1]))
+        escape = r"\\{3}." if opening[1].startswith("\\") else r"\\."
+        character = r"[\s\S]" if opening[1] in ('"""', "'''") else r"[^\r\n]"
+        inside = re.compile(rf"(?:(?!{closing})(?:{escape}|{character}))*+").match(text, opening.end())
+        return Value(inside[0] if inside else "", opening.end(), quoted=True)
+    bare = _BARE.match(text, start)
+    word = bare[0] if bare else ""
+    for opener, closer in ("()", "[]", "{}"):
+        if opener not in word:
+            word = word.rstrip(closer)
+    return Value(word, start, quoted=False)
+
+
+def assigned(text: str, start: int, lead: str, name: str) -> Span | None:
+    """After `name=` or `name:`, in a shell, a URL, a header, a settings file or code."""
+    kind = looks.kind_of(name)
+    if kind is None or _closes_a_quote(text, start):
+        return None
+    if kind != "maybe" and (block := _BLOCK.match(text, start)):
+        return block.end(2), block.end(1)
+    if kind != "maybe" and (items := _LIST.match(text, start)):
+        return start + 1, items.end()
+    if name.lower().endswith("authorization") and _SCHEME.match(text, start):
+        return None  # The value follows the scheme, which is a lead of its own.
+    value = read(text, start)
+    if value.quoted or kind == "maybe":
+        return value.span_if(looks.is_secret(kind, value.text))
+    if not looks.is_secret(kind, value.text.rstrip(".")) or _CODE.match(value.text[: looks.LONGEST_HARMLESS]):
+        return value.span_if(False)
+    if lead.endswith("=") and name.isupper():
+        return value.span_if(True)
+    if not looks.is_wording(value.text):
+        return value.span_if(True)
+    return _assigned_word(text, value, lead, name)
+
+
+def _closes_a_quote(text: str, start: int) -> bool:
+    """As in `grep "TOKEN=" .env` or `input("Password: ")`, where no value follows."""
+    return bool(re.match(r"""\\?["'`](?:[\s),;]|$)""", text[start : start + 3]))
+
+
+def _assigned_word(text: str, value: Value, lead: str, name: str) -> Span | None:
+    """An unquoted word may be a weak password, a variable in code or the start of a sentence."""
+    word, after = value.text.rstrip("."), text[value.end : value.end + 2]
+    compound = bool(re.search(r"[._]|[a-z][A-Z]", word))
+    if looks.is_ordinary(word) or after[:1] in (",", ")") or (word == name and compound):
+        return None
+    if lead.endswith("="):
+        return value.span_if(not word.endswith(f".{name}"))
+    if compound and (looks.kind_of(word) or "." in word or after[:1] == ";"):
+        return None
+    if looks.kind_of(name) == "password":  # A passphrase has spaces.
+        return _rest_of_line(text, value.start)
+    return value.span_if(not re.match(r" [\w=|{>]", after))
+
+
+def _rest_of_line(text: str, start: int) -> Span:
+    rest = _REST_OF_LINE.match(text, start)
+    return start, start + len(rest[0].rstrip() if rest else "")
+
+
+def argument(text: str, start: int, lead: str, name: str) -> Span | None:
+    """After a flag such as `--password`, or a tag such as `<password>`."""
+    kind = looks.kind_of(name) if name else "password"
+    if kind is None or _closes_a_quote(text, start):
+        return None
+    value = read(text, start)
+    goes_on = not value.quoted and (value.text.startswith(("-", "<", ">")) or looks.is_ordinary(value.text))
+    return value.span_if(not goes_on and looks.is_secret(kind, value.text))
+
+
+def login(text: str, start: int, lead: str, quote: str) -> Span | None:
+    """After `-u user:`, unless that is a user and a group, as in `docker run -u 1000:1000`."""
+    inside = re.compile(rf"[^{quote}\n]*").match(text, start) if quote else None
+    value = Value(inside[0], start, quoted=True) if inside else read(text, start)
+    group = lead.endswith(f"{value.text}:") and (value.text.isdigit() or value.text in ("root", "node"))
+    return value.span_if(looks.is_literal(value.text) and not group and not value.text.startswith("//"))
+
+
+def spoken(text: str, start: int, lead: str, name: str) -> Span | None:
+    """After "the password is", or after a name and a space alone."""
+    kind = looks.kind_of(name)
+    if kind is None:
+        return None
+    value = read(text, start)
+    if not value.quoted:
+        value = value._replace(text=value.text.rstrip(".:?*"))
+    stated = lead.rstrip(": ").endswith((" is", " was"))
+    if kind == "maybe" or not looks.is_literal(value.text) or _CODE.match(value.text[:100]):
+        return value.span_if(looks.is_random(value.text))
+    if looks.is_wording(value.text):
+        last = value.quoted or not re.match(r" \w", text[value.end : value.end + 2])
+        plain = not looks.is_ordinary(value.text) and value.text != "correct" and "_" not in value.text
+        return value.span_if(kind == "password" and stated and last and plain and value.text.isascii())
+    mixed = len(value.text) >= 6 and bool(re.search(r"\d|\w[!@#$%^&*]", value.text))
+    if stated or kind == "password" or name.isupper():
+        return value.span_if(mixed)
+    return value.span_if(looks.is_random(value.text))
+
+
+def bearer(text: str, start: int, lead: str, name: str) -> Span | None:
+    """After `Bearer`, which people also write in sentences."""
+    if _closes_a_quote(text, start):
+        return None
+    value = read(text, start)
+    word = value.text.strip(".:?!*()")
+    return value.span_if(looks.is_literal(word) and not looks.is_wording(word))
+
+
+def cookies(text: str, start: int, lead: str, name: str) -> Span | None:
+    """After `Cookie: `, where any pair may be the session."""
+    pair = re.match(r"""\\?["']?([\w.-]+=)[^\s$]""", text[start : start + 100])
+    return _rest_of_line(text, start + pair.start(1)) if pair else None
