@@ -143,9 +143,9 @@ def test_looking_up_handing_off_and_editing_make_no_skill():
     ]
 
 
-def test_the_parts_of_a_routine_are_no_skills_beside_it_until_they_are_used_as_much():
+def test_the_parts_of_a_routine_are_no_skills_beside_it_until_they_are_used_more():
     whole = (*CHECKS, "git commit")
-    runs = many(6, *whole) + many(5, *CHECKS)
+    runs = many(6, *whole) + many(6, *CHECKS)
     assert [found.steps for found in distinct(routines(runs), GATES)] == [whole]
     assert [found.steps for found in distinct(routines(runs + many(1, *CHECKS)), GATES)] == [whole, CHECKS]
 

@@ -83,15 +83,15 @@ def obstacle(routine: Routine, gates: Skills, newest: datetime | None) -> str:
 
 
 def distinct(eligible: Iterable[Routine], gates: Skills, beside: Iterable[Routine] = ()) -> list[Routine]:
-    """The longest routines. One that shares most steps with those needs as many runs again of its own."""
+    """The longest routines. One that shares most steps with those must have run mostly without them."""
     kept = list(beside)
     known = len(kept)
     for routine in sorted(eligible, key=lambda found: -len(found.steps)):
         alike = [other for other in kept if _overlap(routine.steps, other.steps)]
-        explained = {run.id for other in alike for run in other.runs if run.outcome != "unknown"}
+        explained = {run.id for other in alike for run in other.runs}
         own = Tally.of(run for run in routine.runs if run.id not in explained)
         reordered = any(set(routine.steps) == set(other.steps) for other in alike)
-        if own.known >= max(gates.min_runs, len(explained)) and not reordered:
+        if own.known >= gates.min_runs and 2 * own.known > routine.tally.known and not reordered:
             kept.append(routine)
     return kept[known:]
 

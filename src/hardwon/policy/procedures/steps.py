@@ -28,7 +28,8 @@ NOISE_TOOLS = names(
     "enterplanmode exitplanmode askuserquestion requestuserinput skill bashoutput killshell writestdin "
     "getterminaloutput wait waitagent closeagent finish"
 )
-HANDOFF_TOOLS = names("task agent spawnagent runsubagent sendmessage sendinput")
+#: A subagent has a session of its own, and its steps are counted there.
+SUBAGENT_TOOLS = names("task agent spawnagent runsubagent sendmessage sendinput")
 LOOKUP_VERBS = names("get list search find read fetch query lookup look view show describe count calculate")
 HANDOFF_VERBS = names("handoff hand delegate escalate")
 
@@ -37,7 +38,8 @@ NOISE_PROGRAMS = programs.INTERPRETERS | names(
     "exit false fd file find grep head hexdump id jq less ls lsof man md5 md5sum mktemp more nl nproc od "
     "paste pgrep popd printenv printf ps pwd read readlink realpath rg sed seq set sha256sum shasum sleep "
     "sort source stat strings tail tee test time tr tree true type uname uniq wait wc where which whoami xxd "
-    "yq dir get-childitem get-content select-object select-string where-object write-host write-output"
+    "yq dir get-childitem get-content select-object select-string where-object write-host write-output "
+    "set-location"
 )
 #: The last word of a step that only reports: `git status`, `gh pr view`, `pip list`.
 NOISE_SUBCOMMANDS = names(
@@ -50,7 +52,7 @@ _GH_WRITING = names("-X --method -f -F --field --raw-field --input")
 CHECK_WORDS = names(
     "test tests check checks lint typecheck vet verify validate build compile ci pytest unittest tox nox "
     "jest vitest mocha rspec phpunit ctest nextest mypy pyright tsc eslint pylint flake8 rubocop clippy "
-    "shellcheck staticcheck"
+    "shellcheck staticcheck markdownlint stylelint"
 )
 
 
@@ -116,9 +118,9 @@ def _tool_role(call: Call) -> Role | None:
     key = "".join(parts).removeprefix("copilot")
     if key in EDIT_TOOLS:
         return "edit"
-    if not parts or key in NOISE_TOOLS or call.path or call.tool.startswith("mcp__hardwon"):
+    if not parts or key in NOISE_TOOLS | SUBAGENT_TOOLS or call.path or call.tool.startswith("mcp__hardwon"):
         return None
-    if key in HANDOFF_TOOLS or parts[0] in HANDOFF_VERBS or parts[:2] == ["transfer", "to"]:
+    if parts[0] in HANDOFF_VERBS or parts[:2] == ["transfer", "to"]:
         return "handoff"
     if parts[0] in LOOKUP_VERBS:
         return "lookup"

@@ -1,0 +1,61 @@
+"""The target for skills: a folder with a SKILL.md for each, as agentskills.io specifies."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hardwon.hosts.loading import SkillFolder, Source
+from hardwon.model.decision import Rule
+from hardwon.model.ids import short
+from hardwon.model.proposal import Kind
+from hardwon.render import markdown
+from hardwon.render.budget import is_private
+from hardwon.render.folder import Folder
+from hardwon.render.outlet import Outlet, Piece
+from hardwon.render.reach import Level
+from hardwon.render.site import Rendered, Site
+
+KINDS: tuple[Kind, ...] = ("skill",)
+MAX_NAME = 64
+MAX_DESCRIPTION = 1024
+
+
+def outlets(site: Site, rules: Sequence[Rule], result: Rendered) -> Iterator[Outlet]:
+    """Every skill folder that any host loads, so that one which is no longer chosen is emptied."""
+    folders: dict[object, tuple[Source, bool, list[Piece]]] = {}
+    for level in (Level(site, user=True), Level(site, user=False)):
+        chosen = level.choose(level.hosts, _holds_skills)
+        pieces = [
+            Piece(rule.id, preview(site, rule), f"{name(rule)}/SKILL.md", is_private(rule))
+            for rule in rules
+            if (rule.scope == "user") == level.user
+        ]
+        for path, source in level.places(_holds_skills).items():
+            # In a project at home, the user's folder is the project's too.
+            folders.setdefault(source.path, (source, level.user, []))[2].extend(
+                pieces if path in chosen else ()
+            )
+    for source, user, wanted in folders.values():
+        yield Folder(source.path, "*/SKILL.md", wanted, user)
+
+
+def preview(site: Site, rule: Rule) -> str:
+    # The reference parser ends the front matter at the first three hyphens, wherever they stand.
+    description = re.sub(r"-{3,}", "-", " ".join((rule.detected or rule.title).split()))
+    return site.render(
+        "skill.md.j2",
+        name=name(rule),
+        description=description[:MAX_DESCRIPTION],
+        title=markdown.inert(" ".join(rule.title.split())),
+        text=markdown.inert(rule.text),
+    )
+
+
+def name(rule: Rule) -> str:
+    """Lower-case words and the short id, so that it never takes the name of a hand-written skill."""
+    suffix = short(rule.id)
+    words = "-".join(re.findall(r"[a-z0-9]+", rule.name.lower().removesuffix(suffix))) or "skill"
+    return f"{words[: MAX_NAME - len(suffix) - 1].rstrip('-')}-{suffix}"
+
+
+def _holds_skills(source: Source) -> bool:
+    return isinstance(source, SkillFolder)
