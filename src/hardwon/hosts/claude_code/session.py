@@ -21,6 +21,8 @@ from hardwon.hosts.reading import Reading
 from hardwon.model.timeline import Call, Session, Timeline
 
 SHELLS = ("Bash", "PowerShell")
+#: Their arguments are the agent's own lists: bulky, and no evidence of anything.
+LIST_KEEPERS = ("TodoWrite", "TaskCreate", "TaskUpdate", "AskUserQuestion")
 EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b")
 #: Errors that say nothing of the call itself: software refused it, or it was cancelled or interrupted.
 #: Its outcome stays unknown, so that `rejected` is always the person's doing.
@@ -130,7 +132,7 @@ class SessionReader:
                     block.name,
                     command=str(arguments.get("command") or "") if block.name in SHELLS else "",
                     path=str(arguments.get("file_path") or arguments.get("notebook_path") or ""),
-                    arguments=arguments,
+                    arguments=None if block.name in LIST_KEEPERS else arguments,
                     id=block.id,
                     line=line,
                     time=record.timestamp,
