@@ -16,6 +16,7 @@ from hardwon.model.timeline import Call, Session, SessionOutcome, Timeline
 NAME = "messages"
 TITLE = "OpenAI and Anthropic message lists (JSON, JSONL, tau-bench results)"
 RETENTION_DAYS = None
+ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
 
 class Message(Struct):
@@ -34,6 +35,11 @@ class Message(Struct):
     call_id: str | None = None
     arguments: Any = None
     output: Any = None
+
+    def __post_init__(self) -> None:
+        self.role = self.role and self.role.lower()
+        if self.role and self.role not in ROLES:
+            raise ValueError(f"a role must be one of: {', '.join(ROLES)}")
 
 
 class Entry(Message):
@@ -69,10 +75,12 @@ def read(reading: Reading) -> Iterator[Timeline]:
     sessions = Ids(NAME)
     loose: list[tuple[int | None, Message]] = []
     for line, entry in _entries(reading):
-        if (messages := entry.messages or entry.traj) is not None:
+        if (messages := entry.traj or entry.messages) is not None:
             yield _timeline(reading, sessions, entry, [(line, message) for message in messages])
         elif entry.role or entry.type:
             loose.append((line, entry))
+        else:
+            reading.problems.append(f"{f'line {line}' if line else 'an item'} is neither a message nor a run")
     if loose:
         yield _timeline(reading, sessions, Entry(), loose)
 
@@ -83,7 +91,7 @@ def _entries(reading: Reading) -> Iterator[tuple[int | None, Entry]]:
     if fields(first):
         yield from reading.records(Entry)
         return
-    document = documents.load(reading.path, list[Entry] | Entry)  # type: ignore[arg-type, var-annotated]
+    document = documents.load(reading.path, list[Entry] | Entry)  # type: ignore[arg-type]
     for entry in document if isinstance(document, list) else [document]:
         yield None, entry
 
@@ -136,8 +144,7 @@ class _Chat:
         self._waiting: dict[str, Call] = {}
 
     def add(self, message: Message, line: int | None) -> None:
-        role = (message.role or "").lower()
-        if role in ("user", "assistant"):
+        if (role := message.role) in ("user", "assistant"):
             text = text_of(message.content)
             say, text = (self._prompt, typed(text)) if role == "user" else (self.recorder.agent, text)
             say(text, id=self._ids.next(role, text), line=line, time=message.timestamp)

@@ -1,0 +1,53 @@
+"""GitHub Copilot: the CLI's events, and chats in VS Code."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from hardwon.hosts import HEAD_BYTES, editors
+from hardwon.hosts.copilot import chats, events
+from hardwon.hosts.outline import outline
+from hardwon.hosts.reading import Reading
+from hardwon.model.timeline import Timeline
+
+NAME = "copilot"
+TITLE = "Copilot CLI events and VS Code chats (JSON, JSONL)"
+RETENTION_DAYS = None
+# VS Code also writes CLI-style events. They repeat these chats without exit codes, so they are not searched.
+CHAT_FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
+
+
+def find(roots: Sequence[Path]) -> Iterator[Path]:
+    state = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot", "session-state")
+    yield from sorted([*state.glob("*/events.jsonl"), *state.glob("*.jsonl")])
+    for user in map(editors.user_folder, ("Code", "Code - Insiders")):
+        for folder in CHAT_FOLDERS:
+            yield from sorted([*user.glob(f"{folder}/*.json"), *user.glob(f"{folder}/*.jsonl")])
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    places = outline(path, head)
+    return events.recognises(places) or chats.is_log(places) or chats.is_document(places)
+
+
+def directory(reading: Reading) -> str | None:
+    is_events = events.recognises(_places(reading.path))
+    return (events.directory(reading) if is_events else None) or _workspace(reading.path)
+
+
+def read(reading: Reading) -> Iterator[Timeline]:
+    places, workspace = _places(reading.path), _workspace(reading.path)
+    if events.recognises(places):
+        yield from events.read(reading, workspace)
+    else:
+        yield chats.read(reading, workspace, log=chats.is_log(places))
+
+
+def _places(path: Path) -> Mapping[str, str]:
+    with path.open("rb") as stream:
+        return outline(path, stream.read(HEAD_BYTES))
+
+
+def _workspace(path: Path) -> str | None:
+    storage = (folder for folder in path.absolute().parents if folder.parent.name == "workspaceStorage")
+    return next(map(editors.workspace, storage), None)

@@ -1,0 +1,138 @@
+"""The CLI's `events.jsonl`. Subagents write into the same file, and become sessions of their own."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from msgspec import Struct, field, structs
+
+from hardwon.hosts.reading import Reading, Recorder
+from hardwon.hosts.transcribing import Ids, exit_code, fields, record_call, text_of, typed
+from hardwon.model.errors import UnreadableError
+from hardwon.model.timeline import Call, CallOutcome, Session, Timeline
+
+# The tag that closes a shell's output. The output above it may quote such tags.
+EXITED = re.compile(r"<(?:shellId: (\S+) )?[^<>]*with exit code (-?\d{1,10})>")
+RUNNING = re.compile(r"<command (?:with|started in)[^<>]* shellId: ([^\s>]+)[^<>]*>")
+
+
+class Data(Struct, rename="camel"):
+    """Every type of event has its own fields, and some share a name but not a shape."""
+
+    session_id: Any = None
+    context: Any = None
+    content: Any = None
+    source: Any = None
+    is_autopilot_continuation: Any = None
+    tool_call_id: str | None = None
+    tool_name: str | None = None
+    arguments: Any = None
+    success: Any = None
+    result: Any = None
+    error: Any = None
+    shell_execution: Any = None
+
+
+class Record(Struct, rename="camel"):
+    type: str
+    data: Data = field(default_factory=Data)
+    id: str | None = None
+    timestamp: str | float | None = None
+    agent_id: str | None = None
+
+
+def recognises(places: Mapping[str, str]) -> bool:
+    return places.get("type") == "session.start" and "data.sessionId" in places
+
+
+def directory(reading: Reading) -> str | None:
+    return next((_session(record).cwd for _, record in reading.records(Record)), None)
+
+
+def read(reading: Reading, workspace: str | None) -> Iterator[Timeline]:
+    records = reading.records(Record)
+    _, start = next(records, (0, Record("")))
+    session = _session(start)
+    if not session.id:
+        raise UnreadableError("the first line is not a whole session.start event")
+    session.cwd = session.cwd or workspace
+    main = _Agent(reading.recorder(), session)
+    agents: dict[str | None, _Agent] = {None: main}
+    for line, record in records:
+        if record.agent_id not in agents:
+            id = f"{session.id}:{record.agent_id}"
+            child = structs.replace(session, id=id, parent=session.id, subagent=True)
+            agents[record.agent_id] = _Agent(reading.recorder(), child)
+        agents[record.agent_id].add(record, line)
+    for agent in agents.values():
+        if (timeline := agent.recorder.timeline(agent.session)).events or agent is main:
+            yield timeline
+
+
+def _session(start: Record) -> Session:
+    context = {key: text_of(value) for key, value in fields(start.data.context).items()}
+    repository = context.get("repository")
+    return Session(
+        id=text_of(start.data.session_id),
+        host="copilot",
+        cwd=context.get("cwd"),
+        remote=f"https://{context.get('repositoryHost') or 'github.com'}/{repository}"
+        if repository
+        else None,
+        branch=context.get("branch"),
+    )
+
+
+class _Agent:
+    def __init__(self, recorder: Recorder, session: Session) -> None:
+        self.recorder = recorder
+        self.session = session
+        self._ids = Ids(session.id)
+        self._calls: dict[str | None, Call] = {}
+        #: Commands that outlived their call, by shell. A later call brings the exit code.
+        self._running: dict[str, Call] = {}
+
+    def add(self, record: Record, line: int) -> None:
+        data, time = record.data, record.timestamp
+        id = self._ids.own(record.id, record.type, time)
+        match record.type:
+            case "user.message" if self.session.subagent:
+                self.recorder.note(text_of(data.content), id=id, line=line, time=time)
+            case "user.message" if data.source in (None, "user") and not data.is_autopilot_continuation:
+                self.recorder.human(typed(text_of(data.content)), id=id, line=line, time=time)
+            case "assistant.message":
+                self.recorder.agent(text_of(data.content), id=id, line=line, time=time)
+            case "abort":
+                self.recorder.interruption(id=id, line=line, time=time)
+            case "tool.execution_start":
+                call = record_call(
+                    self.recorder, data.tool_name or "", data.arguments, id=id, line=line, time=time
+                )
+                self._calls[data.tool_call_id] = call
+            case "permission.completed" if text_of(fields(data.result).get("kind")).startswith("denied"):
+                if refused := self._calls.pop(data.tool_call_id, None):
+                    self.recorder.result(refused, "rejected")
+                self.recorder.human(text_of(fields(data.result).get("feedback")), id=id, line=line, time=time)
+            case "tool.execution_complete" if data.tool_call_id in self._calls:
+                self._complete(self._calls.pop(data.tool_call_id), data)
+
+    def _complete(self, call: Call, data: Data) -> None:
+        if data.success is False:
+            error = fields(data.error)
+            refused = error.get("code") in ("rejected", "denied")
+            message = text_of(error.get("message") or data.error)
+            self.recorder.result(call, "rejected" if refused else "failed", output=message)
+            return
+        output = text_of(fields(data.result).get("content")).rstrip()
+        body, opening, rest = output.rpartition("<")
+        exited, running = EXITED.fullmatch(opening + rest), RUNNING.fullmatch(opening + rest)
+        code = int(exited[2]) if exited else exit_code(fields(data.shell_execution))
+        if not call.command:
+            self.recorder.result(call, "ok")
+            if exited and (earlier := self._running.pop(exited[1], None)):
+                self.recorder.result(earlier, "ok", exit_code=code, output=body)
+        elif running:
+            self._running[running[1]] = call
+        else:
+            outcome: CallOutcome = "unknown" if code is None else "ok"
+            self.recorder.result(call, outcome, exit_code=code, output=body if exited else output)

@@ -1,0 +1,45 @@
+"""Cursor: its agent's transcripts, the editor's database, and the Markdown that SpecStory exports."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hardwon.hosts import HEAD_BYTES, editors
+from hardwon.hosts.cursor import specstory, state, transcripts
+from hardwon.hosts.documents import SQLITE_HEADER
+from hardwon.hosts.reading import Reading
+from hardwon.model.timeline import Timeline
+
+NAME = "cursor"
+TITLE = "Cursor agent transcripts, state.vscdb and SpecStory Markdown"
+RETENTION_DAYS = None
+
+
+def find(roots: Sequence[Path]) -> Iterator[Path]:
+    projects = Path(os.environ.get("CURSOR_DATA_DIR") or Path.home() / ".cursor", "projects")
+    for pattern in ("*/agent-transcripts/**/*.jsonl", "*/agent-transcripts/*.txt"):
+        yield from sorted(projects.glob(pattern))
+    yield from editors.user_folder("Cursor").glob("globalStorage/state.vscdb")
+    for root in roots:
+        yield from sorted(root.glob(".specstory/history/*.md"))
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    if head.startswith(SQLITE_HEADER):
+        return state.recognises(path)
+    return specstory.recognises(head) or transcripts.recognises(path, head)
+
+
+def directory(reading: Reading) -> str | None:
+    return specstory.directory(reading.path) or transcripts.directory(reading)
+
+
+def read(reading: Reading) -> Iterator[Timeline]:
+    with reading.path.open("rb") as stream:
+        head = stream.read(HEAD_BYTES)
+    if head.startswith(SQLITE_HEADER):
+        yield from state.read(reading)
+    elif specstory.recognises(head):
+        yield specstory.read(reading)
+    else:
+        yield transcripts.read(reading, head)

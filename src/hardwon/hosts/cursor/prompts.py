@@ -1,0 +1,27 @@
+"""What in a user turn of Cursor's the person typed."""
+
+import re
+
+from hardwon.hosts.reading import Recorder, Time
+
+#: How the prompts begin that Cursor writes itself: for its fix buttons, and when a background task ends.
+WRITTEN_BY_CURSOR = (
+    "For the code present, we get this error:",
+    "Fix this bug...",
+    "Briefly inform the user about the task result",
+)
+ELEMENT = re.compile(r"^[ \t]*<([a-z][\w-]*)(?: [^<>]*)?>(.*?)(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
+
+
+def query(text: str) -> str:
+    """The `<user_query>` of a turn as the model got it. Every element beside it is injected."""
+    elements = ELEMENT.findall(text.replace("><user_query>", ">\n<user_query>"))
+    queries = [body for tag, body in elements if tag == "user_query"]
+    return "\n".join(queries) if queries else ELEMENT.sub("", text)
+
+
+def record_prompt(
+    recorder: Recorder, text: str, *, brief: bool, id: str, line: int | None = None, time: Time = None
+) -> None:
+    say = recorder.note if brief or text.lstrip().startswith(WRITTEN_BY_CURSOR) else recorder.human
+    say(text, id=id, line=line, time=time)

@@ -1,0 +1,36 @@
+"""Where VS Code and the editors built on it keep their state."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from urllib.parse import unquote
+
+from hardwon.hosts import documents
+from hardwon.model.errors import UnreadableError
+
+
+def user_folder(product: str) -> Path:
+    if sys.platform == "win32":
+        base = os.environ.get("APPDATA") or Path.home() / "AppData" / "Roaming"
+    elif sys.platform == "darwin":
+        base = Path.home() / "Library" / "Application Support"
+    else:
+        base = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(os.environ.get("VSCODE_APPDATA") or base, product, "User")
+
+
+def workspace(storage: Path) -> str | None:
+    """The folder that `workspaceStorage/<hash>` belongs to, or the one that holds its workspace file."""
+    try:
+        described = documents.load(storage / "workspace.json", dict[str, str])
+    except (OSError, UnreadableError):
+        return None
+    uri = described.get("folder") or described.get("workspace", "").rpartition("/")[0]
+    return local_path(uri) or None
+
+
+def local_path(uri: str) -> str:
+    """The path in a `file:` or `vscode-remote:` URI, or in a URI's path, as its own system writes it."""
+    path = unquote(re.sub(r"^[\w-]+://[^/]*", "", uri)) if "://" in uri else uri
+    return path[1:].replace("/", "\\") if re.match(r"/[A-Za-z]:", path) else path
