@@ -1,6 +1,8 @@
 """What each host loads, until its own module says so."""
 
+import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFolder
@@ -8,12 +10,12 @@ from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFol
 
 def claude_code(root: Path) -> Loading:
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    own = (root / "CLAUDE.md", root / ".claude/CLAUDE.md", root / "CLAUDE.local.md")
-    above = tuple(folder / "CLAUDE.md" for folder in root.parents)
+    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    own = {folder / name for folder in (root, *root.parents) for name in names} - {home / "CLAUDE.md"}
     return Loading(
         project=[
             RuleFolder(root / ".claude/rules"),
-            InstructionFile(root / "AGENTS.md", unless=own + above, imports=True),
+            InstructionFile(root / "AGENTS.md", unless=tuple(own), imports=True),
             InstructionFile(root / "CLAUDE.md", imports=True),
             InstructionFile(root / ".claude/CLAUDE.md", imports=True, writable=False),
             InstructionFile(root / "CLAUDE.local.md", imports=True, writable=False),
@@ -79,8 +81,10 @@ def copilot(root: Path) -> Loading:
         project=[
             folder(root / ".github"),
             RuleFolder(root / ".claude/rules"),
-            InstructionFile(root / ".github/copilot-instructions.md"),
-            *(InstructionFile(root / name) for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")),
+            InstructionFile(root / ".github/copilot-instructions.md", imports=True),
+            InstructionFile(root / "AGENTS.md", imports=True),
+            InstructionFile(root / "CLAUDE.md", imports=True),
+            InstructionFile(root / "GEMINI.md"),
             *(SkillFolder(root / name / "skills") for name in (".agents", ".claude")),
         ],
         user=[
@@ -93,8 +97,17 @@ def copilot(root: Path) -> Loading:
 
 def gemini(root: Path) -> Loading:
     home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+    configured = []
+    for folder in (home, root):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            configured = json.loads((folder / ".gemini/settings.json").read_bytes())["context"]["fileName"]
+    # It adds to GEMINI.md. Other names are left out, or a cloned project could have hardwon write anywhere.
+    names = ["GEMINI.md", "AGENTS.md"] if "AGENTS.md" in str(configured) else ["GEMINI.md"]
     return Loading(
-        project=[InstructionFile(root / "GEMINI.md", imports=True), SkillFolder(root / ".agents/skills")],
+        project=[
+            *(InstructionFile(root / name, imports=True) for name in names),
+            SkillFolder(root / ".agents/skills"),
+        ],
         user=[
             InstructionFile(home / ".gemini/GEMINI.md", imports=True),
             SkillFolder(home / ".agents/skills"),
