@@ -25,7 +25,7 @@ FAILED = re.compile(
     r"(?:exec_command|write_stdin|apply_patch verification|collab spawn|Script) failed"
     r"|failed (?:in sandbox|to parse function arguments)|unsupported call|execution error"
 )
-UNFINISHED = ("aborted", "Script running", "Script terminated")
+UNFINISHED = re.compile(r"(?:Wall time.*\n)?aborted|Script (?:running|terminated)")
 STATUSES: dict[str | None, CallOutcome] = {"completed": "ok", "failed": "failed", "declined": "rejected"}
 
 
@@ -143,7 +143,7 @@ def _outcome(text: str) -> CallOutcome:
         return "rejected"
     if FAILED.match(text):
         return "failed"
-    return "unknown" if text.startswith(UNFINISHED) else "ok"
+    return "unknown" if UNFINISHED.match(text) else "ok"
 
 
 def _command_line(command: list[str] | str) -> str:

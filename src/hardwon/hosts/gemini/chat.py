@@ -8,7 +8,7 @@ from msgspec import Struct
 from hardwon.hosts.gemini.results import ToolCall, ending
 from hardwon.hosts.reading import Reading
 from hardwon.hosts.shapes import fit
-from hardwon.hosts.transcribing import record_call
+from hardwon.hosts.transcribing import fields, record_call
 from hardwon.model.ids import digest
 from hardwon.model.timeline import Call, Session, Timeline
 
@@ -102,8 +102,11 @@ class Chat:
     def _call(self, request: ToolCall, id: str, line: int | None, time: str | None) -> None:
         """A reply is written again as its calls go on, and the last copy knows the most."""
         if id not in self._calls:
+            arguments = fields(request.args)
+            if "absolute_path" in arguments:  # Its name in early versions.
+                arguments = {"file_path": arguments["absolute_path"]}
             self._calls[id] = record_call(
-                self._recorder, request.name, request.args, id=id, line=line, time=time
+                self._recorder, request.name, arguments, id=id, line=line, time=time
             )
         outcome, exit_code, output = ending(request)
         if outcome != "unknown":

@@ -34,7 +34,7 @@ def ending(call: ToolCall) -> Ending:
         return "rejected", None, ""
     if call.status != "error":
         return "unknown", None, ""
-    return "failed", _command(text)[1], text
+    return "failed", _command(text)[1] or None, text
 
 
 def _response(result: object) -> str:
