@@ -96,6 +96,9 @@ def test_a_damaged_compressed_rollout_is_named_as_such(tmp_path):
 
     with pytest.raises(UnreadableError, match="compressed file is damaged"):
         read(path)
+    path.write_bytes(zstandard.compress(json.dumps(header()).encode())[:-9])
+    with pytest.raises(UnreadableError, match="cut off"):
+        read(path)
 
 
 def test_a_first_line_longer_than_the_head_is_recognised(rollout):

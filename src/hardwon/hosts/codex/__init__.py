@@ -39,7 +39,9 @@ def recognises(path: Path, head: bytes) -> bool:
                 # Short of a full head, so that `outline` does not turn to the compressed file for more.
                 head = stream.read(HEAD_BYTES - 1)
         except UnreadableError:
-            return True  # No other host compresses, and `read` names the fault.
+            head = b""
+        if not head:
+            return True  # Damaged or cut off. No other host compresses, and `read` names the fault.
     first = outline(path, head)
     if "type" in first:
         return first["type"] in ENVELOPES and "payload" in first
@@ -67,7 +69,7 @@ def _records(path: Path, problems: list[str]) -> Generator[tuple[int, dict[str, 
     with _open(path) as stream:
         records = jsonl.records(stream, dict[str, Any], problems)
         if (first := next(records, None)) is None:
-            raise UnreadableError("the rollout has no whole line; try again once Codex has written more")
+            raise UnreadableError("the rollout is cut off before its first line ends; read a whole copy")
         yield first
         yield from records
 

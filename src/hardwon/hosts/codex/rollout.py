@@ -91,7 +91,6 @@ class Rollout:
         self._ids = Ids(meta.id)
 
     def _start_turn(self, turn: dict[str, Any]) -> None:
-        self._release()
         # A script can resume a thread that a person began.
         self._scripted_turn = fields(turn.get("turn_attribution")).get("turn_trigger") == "exec"
         if UUID.fullmatch(id := str(turn.get("turn_id"))):
