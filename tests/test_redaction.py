@@ -64,8 +64,7 @@ def test_a_providers_key_goes_wherever_it_stands(key, place):
 
 
 # The secret stands between « and ».
-MARKED = (
-    rf"""
+MARKED = rf"""
 postgres://app:«hunter2»@db.internal:5432/shop
 redis://:«p@ss:w0rd»@cache/0 and amqp://u:«ab/cd»@mq
 https://«{SHA}»@github.com/acme/shop.git
@@ -127,20 +126,27 @@ log in with password «hunter2» and retry
 change the password to «Tr0ub4dor»
 my API key is «abc123def».
 here you go: «{noise(20)}+{noise(19)}»
+password=«testing», user=jo
+password=«Summer(2024)»
+password="«!@#$%^»"
+TOKEN=«abc(def)»
+TOKEN="« abc1»"
+password=«it'sme1»
+user: jo pw: «hunter2»
+密码是«hunter2»，谢谢
 """.strip().splitlines()
-    + [
-        "password: |\n  «one\n  two»\nuser: jo",
-        "- name: DB_PASSWORD\n  value: «swordfish»\n",
-        "A=1\r\nTOKEN=«abc»\r\nB=2",
-        '"A=1\\nTOKEN=«abc»\\nB=2"',
-        "key:\n«" + "\n".join([BEGIN, *BODY, END]) + "»\nthanks",
-        '{"pem": "«' + "\\n".join([BEGIN, *BODY, END]) + '»\\n"}',
-        "«" + "\n".join([BEGIN, *BODY[:2], "Zq9"]) + "»\n\nWhy does it fail?",
-        "«" + "\r\n".join([BEGIN, "Proc-Type: 4,ENCRYPTED", "", *BODY[:2]]) + "»",
-        "«" + "\n    12→".join([BEGIN, *BODY[:3]]) + "»",
-        "it ends in\n«" + "\n".join([*BODY, END]) + "»",
-    ]
-)
+MARKED += [
+    "password: |\n  «one\n  two»\nuser: jo",
+    "- name: DB_PASSWORD\n  value: «swordfish»\n",
+    "A=1\r\nTOKEN=«abc»\r\nB=2",
+    '"A=1\\nTOKEN=«abc»\\nB=2"',
+    "key:\n«" + "\n".join([BEGIN, *BODY, END]) + "»\nthanks",
+    '{"pem": "«' + "\\n".join([BEGIN, *BODY, END]) + '»\\n"}',
+    "«" + "\n".join([BEGIN, *BODY[:2], "Zq9"]) + "»\n\nWhy does it fail?",
+    "«" + "\r\n".join([BEGIN, "Proc-Type: 4,ENCRYPTED", "", *BODY[:2]]) + "»",
+    "«" + "\n    12→".join([BEGIN, *BODY[:3]]) + "»",
+    "it ends in\n«" + "\n".join([*BODY, END]) + "»",
+]
 
 
 def unmarked(marked):
@@ -186,6 +192,8 @@ if token == expected:
 grep "API_KEY=" .env && input("Password: ")
 ["password", "email"]
 {{"key": "Enter", "author": "jo", "secret": false, "cache_key": "{SHA}"}}
+tests pass: 12 of 12
+"jsonwebtoken": "^9.0.2"
 permissions: id-token: write
 mkdir -p build && docker run -u 1000:1000 -p 80:80 shop && date -u +%H:%M
 mysql -u root -p shop

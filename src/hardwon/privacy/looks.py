@@ -14,9 +14,9 @@ LONGEST_HARMLESS = 400
 SCHEMES = "bearer|basic|token|digest|negotiate|ntlm|bot|apikey|api-key|key"
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_PASSWORD = re.compile(r"(?:pass(?:word|wd|phrase|code)|(?:_|^)(?:db|ssh|smtp)?pass|_pwd?)$")
+_PASSWORD = re.compile(r"(?:pass(?:word|wd|phrase|code)|(?:_|db|ssh|smtp)pass|_pwd?)$")
 _TOKEN = re.compile(
-    r"(?:secret|token|credentials?|(?:^|_)creds|authorization|cookie|_auth|^pwd|passwords|api_?keys"
+    r"(?:secret|token|credentials?|(?:^|_)creds|authorization|cookie|_auth|^pwd?|^pass|passwords|api_?keys"
     r"|(?:api|access|secret|private|signing|encryption|master|license|account|auth|app)_?key)$"
 )
 _MAYBE = re.compile(
@@ -31,13 +31,13 @@ _DESCRIBES = re.compile(
 _REFERENCE = re.compile(
     r"""\\?\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)(?:[:/@]\$.*)?
     | \\?[$#]?\{.*\} | \$\(.* | <[\w .-]+> | %\w+%? | %\(\w+\)s | `.*`
-    | (?:YOUR|[Yy]our)[A-Za-z_ -]+ | [\W_]* | \[REDACTED\]
+    | (?:YOUR|[Yy]our)[A-Za-z_ -]+ | [\W_]{0,3} | [*•.…#_ -]* | [\^~]\d+\.[\d.]+ | \[REDACTED\]
     | (?i:true|false|null|nil|none|undefined|yes|no|on|off)""",
     re.VERBOSE,
 )
 _PATH = re.compile(
-    r"(?:~|\.\.?|\$\{?\w+\}?|[A-Z]:)[/\\].*|(?:\\[a-z]+){2,}|(?:/[a-z_.][a-z0-9_.-]*)+/[\w.-]*|/Users/.*|\w+://[^@]*"
-    r"|[\w./-]+\.(?:json|ya?ml|toml|pem|txt|md|py|go|rs|[jt]sx?)(?::\d+)*"
+    r"(?:~|\.\.?|\$\{?\w+\}?|[A-Z]:)[/\\].*|(?:\\[a-z]+){2,}|(?:/[a-z_.][a-z0-9_.-]*)+/[\w.-]*"
+    r"|/Users/.*|\w+://[^@]*|[\w./-]+\.(?:json|ya?ml|toml|pem|txt|md|py|go|rs|[jt]sx?)(?::\d+)*"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _PLAIN = re.compile(r"[A-Z]?[a-z]{1,15}(?:['’][a-z]+)?|[A-Z]{1,12}s?|[A-Z]?[a-z]{2,}(?:[A-Z][a-z]+)+")
@@ -52,7 +52,7 @@ _ORDINARY = re.compile(
     |wrong|right|incorrect|valid|invalid|empty|blank|unset|optional|weak|strong|long|short|same
     |fine|ok|good|bad|safe|secure|sensitive|visible|hidden|shown|known|unknown|present|absent|available
     |flag|option|argument|parameter|field|value|instead|error|command|inherit|include|omit|same-origin
-    |str|string|bytes|int|number|bool|boolean|object|text|varchar|secretstr|[a-z]{2,}(?:ed|ing|ly)""",
+    |str|string|bytes|int|number|bool|boolean|object|text|varchar|secretstr""",
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -87,6 +87,11 @@ def is_ordinary(word: str) -> bool:
     return bool(_ORDINARY.fullmatch(word))
 
 
+def is_inflected(word: str) -> bool:
+    """Like `rotated` or `missing`: in a sentence, such a word tells of a password and is not one."""
+    return word.endswith(("ed", "ing", "ly"))
+
+
 def is_wording(value: str) -> bool:
     """Words, or an identifier made of words: `rotated`, `short-lived`, `GITHUB_TOKEN`, `cfg.apiKey`."""
     if len(value) > LONGEST_HARMLESS or re.search(r"(.)\1{3}", value):
@@ -95,9 +100,10 @@ def is_wording(value: str) -> bool:
     return all(_PLAIN.fullmatch(word) or not any(map(str.isascii, word)) for word in words)
 
 
-def is_random(value: str, shortest: int = 16) -> bool:
+def is_random(value: str) -> bool:
     """Generated, not written: long, with letters and digits, and not mostly made of words."""
-    if len(value) < shortest or not re.fullmatch(r"[\w+/=.~%:-]+", value, re.ASCII):
+    value = value[:LONGEST_HARMLESS]
+    if len(value) < 16 or not re.fullmatch(r"[\w+/=.~%:-]+", value, re.ASCII):
         return False
     if _UUID.search(value) or not is_literal(value):
         return False

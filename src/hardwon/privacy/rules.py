@@ -19,7 +19,7 @@ def _compiled(pattern: str) -> Any:
 
 @dataclass(frozen=True)
 class Shape:
-    """The pattern's one group is a secret, if it passes the check."""
+    """The pattern's one group, or else its whole match, is a secret if it passes the check."""
 
     pattern: str
     check: Callable[[str], bool] = bool
@@ -27,7 +27,8 @@ class Shape:
     cue: str = ""
 
     def spans(self, text: str) -> Iterator[Span]:
-        return (match.span(1) for match in _compiled(self.pattern).finditer(text) if self.check(match[1]))
+        regex = _compiled(self.pattern)
+        return (match.span(regex.groups) for match in regex.finditer(text) if self.check(match[regex.groups]))
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Lead:
 
 def _is_key(key: str) -> bool:
     """`sk-learn-style-estimators` and `hf_hub_download_with_retry` only start like keys."""
+    key = key[: looks.LONGEST_HARMLESS]
     return not looks.is_wording(key) and (looks.is_random(key) or max(map(len, re.split("[-_]", key))) >= 16)
 
 
@@ -61,7 +63,8 @@ def _is_unlabelled_key(word: str) -> bool:
 #: A word's start, also in escaped JSON and in an encoded URL.
 _START = r"(?:\b|_|\\[nrt]|%[0-9A-F]{2})"
 _QUOTE = r"""(?:\\*["'])"""
-_NAME = r"(?:\\[nrt])?([\w-]*(?i:pass|pw|secret|token|key|cred|auth|signature|sig\b|cookie|sessionid|_pat\b)[\w-]*)"
+_SECRET_WORD = r"(?i:pass|pw|secret|token|key|cred|signature|cookie|sessionid|authoriza|(?:sig|_pat|auth)\b)"
+_NAME = rf"(?:\\[nrt])?([\w-]*{_SECRET_WORD}[\w-]*)"
 #: The rest of one shell command.
 _ARGUMENTS = r"\b(?:[^\n|;&]|\\\r?\n)*?[ \t]"
 
@@ -92,10 +95,10 @@ _BREAK = r"""(?:[\s"',>#-]|\\+[nr]|\d+[→\t:|]|(?:Proc-Type|DEK-Info|Version|Co
 _LINES = rf"(?:{_BREAK}*{_BASE64}{{16,}})"
 _LAST_LINE = rf"(?:(?:\r?\n|\\+n)[ \t]*{_BASE64}+)?"
 _PRIVATE_KEYS = (
-    Shape(rf"({_BEGIN}(?:-?-?-?-?[^-])*-?{_END})"),
-    Shape(rf"({_BEGIN}{_LINES}*{_LAST_LINE})", lambda key: not key.endswith("-")),  # The end is cut off.
-    Shape(rf"((?:{_BASE64}{{16,}}{_BREAK}+)+(?:{_BASE64}+{_BREAK}+)?{_END})", cue=_END),
-    Shape(rf"((?:MII[A-Za-z0-9+/]{{40}}|b3BlbnNzaC1rZXktdjE|LS0tLS1CRUdJTi){_BASE64}*{_LINES}*)"),
+    Shape(rf"{_BEGIN}(?:-?-?-?-?[^-])*-?{_END}"),
+    Shape(rf"{_BEGIN}{_LINES}*{_LAST_LINE}", lambda key: not key.endswith("-")),  # The end is cut off.
+    Shape(rf"(?:{_BASE64}{{16,}}{_BREAK}+)+(?:{_BASE64}+{_BREAK}+)?{_END}", cue=_END),
+    Shape(rf"(?:MII[A-Za-z0-9+/]{{40}}|b3BlbnNzaC1rZXktdjE|LS0tLS1CRUdJTi){_BASE64}*{_LINES}*"),
 )
 
 _LOGINS = (
@@ -118,10 +121,12 @@ _NAMED = (
     Lead(rf"""(?:^|[\s"'`])-{_NAME}(?:[ \t]+|{_QUOTE}, *)""", values.argument),
     Shape(r"(?i)<[\w:-]*(?:password|passphrase|secret|token|api_?key)>([^<\n]+)</", looks.is_literal),
     Lead(rf"(?i)(authorization){_QUOTE}?\]?[ \t]*[:=,][ \t]*{_QUOTE}?(?:{looks.SCHEMES}) +", values.argument),
+    Shape(r"(?:密码|密碼|パスワード)[是为は:：= ]+([!-~]{4,})", looks.is_literal),
     Lead(r"\b(?i:bearer) +()", values.bearer),
     Lead(rf"(?i)(cookie){_QUOTE}?[: ][ \t]*", values.cookies),
     Lead(
-        r"(?i)([\w-]*(?:pass(?:word|wd|phrase|code)|secret|token|(?:api|access|secret|license)[ _-]?key)|\bkey)"
+        r"(?i)([\w-]*(?:pass(?:word|wd|phrase|code)|secret|token"
+        r"|(?:api|access|secret|license)[ _-]?key)|\bkey)"
         rf"(?:(?: (?:for|of|on|to) [^\s]+(?: [^\s]+)?)? (?:is|was|to):? +|{_QUOTE}, *| +)",
         values.spoken,
     ),

@@ -14,10 +14,12 @@ _OPENING = re.compile(r"""[bfr]?("{3}|'{3}|\\{0,7}["'`]|[“‘])""")
 _CLOSING = {"“": "”", "‘": "’"}
 _BARE = re.compile(
     r"""\[REDACTED\]|\$?\{\{[^}\n]{0,200}\}\}|\$\{[^}\n]{0,200}\}|<[\w .-]{1,60}>
-    |(?:[^\s"'`\\&;,，。；]|\\(?![nr"'\\])|[&;,](?![\w.-]{1,40}=|[\s"'\\&]|$))++""",
+    |(?:[^\s"'`\\&;,，。；]|\\(?![nr"'\\])|[&;,](?![\w.-]{1,40}=|[\s"'\\&]|$)|(?<=\w)["'](?=\w\w))++""",
     re.VERBOSE,
 )
-_CODE = re.compile(r"[&*!]?[A-Za-z_][\w.:?]{0,100}(?:[(\[]|<[A-Z])(?:[\w\s.,:()\[\]<>&*=/-]*)$|[{\[(|>=]")
+_CODE = re.compile(
+    r"[&*!]?[A-Za-z_][\w.:?]{0,100}(?:\((?!\d)|\[|<[A-Z])(?:[\w\s.,:()\[\]<>&*=/-]*)$|[{\[(|>=]"
+)
 _REST_OF_LINE = re.compile(r"""(?:[^\r\n"'`\\#]|\\(?![nr"'\\])|(?<! )#)*+""")
 _BLOCK = re.compile(r"[|>][+-]?\r?\n(([ \t]++)[^\r\n]*+(?:\r?\n\2[^\r\n]*+)*+)")
 _SCHEME = re.compile(rf"""f?\\{{0,7}}["'`]?(?:{looks.SCHEMES})\b(?![-.])""", re.IGNORECASE)
@@ -67,10 +69,12 @@ def assigned(text: str, start: int, lead: str, name: str) -> Span | None:
     value = read(text, start)
     if value.quoted or kind == "maybe":
         return value.span_if(looks.is_secret(kind, value.text))
-    if not looks.is_secret(kind, value.text.rstrip(".")) or _CODE.match(value.text[: looks.LONGEST_HARMLESS]):
+    if not looks.is_secret(kind, value.text.rstrip(".")):
         return value.span_if(False)
-    if lead.endswith("=") and name.isupper():
-        return value.span_if(True)
+    if lead.endswith(f"{name}=") and name.isupper() and not value.text.startswith(("os.", "=")):
+        return value.span_if(True)  # A shell variable's value is data, whatever it looks like.
+    if _CODE.match(value.text[: looks.LONGEST_HARMLESS]):
+        return value.span_if(False)
     if not looks.is_wording(value.text):
         return value.span_if(True)
     return _assigned_word(text, value, lead, name)
@@ -78,17 +82,22 @@ def assigned(text: str, start: int, lead: str, name: str) -> Span | None:
 
 def _closes_a_quote(text: str, start: int) -> bool:
     """As in `grep "TOKEN=" .env` or `input("Password: ")`, where no value follows."""
-    return bool(re.match(r"""\\?["'`](?:[\s),;]|$)""", text[start : start + 3]))
+    quote = re.match(r"""\\?(["'`])(?:[\s),;]|$)""", text[start : start + 3])
+    line = text[max(start - 200, 0) : start].rpartition("\n")[2]
+    return quote is not None and line.count(quote[1]) % 2 == 1
 
 
 def _assigned_word(text: str, value: Value, lead: str, name: str) -> Span | None:
     """An unquoted word may be a weak password, a variable in code or the start of a sentence."""
     word, after = value.text.rstrip("."), text[value.end : value.end + 2]
     compound = bool(re.search(r"[._]|[a-z][A-Z]", word))
-    if looks.is_ordinary(word) or after[:1] in (",", ")") or (word == name and compound):
+    passed_on = after[:1] in (",", ")")
+    if (word == name and (compound or passed_on)) or (compound and passed_on):
         return None
     if lead.endswith("="):
         return value.span_if(not word.endswith(f".{name}"))
+    if looks.is_ordinary(word) or (looks.is_inflected(word) and after.startswith(" ")):
+        return None
     if compound and (looks.kind_of(word) or "." in word or after[:1] == ";"):
         return None
     if looks.kind_of(name) == "password":  # A passphrase has spaces.
@@ -132,8 +141,9 @@ def spoken(text: str, start: int, lead: str, name: str) -> Span | None:
         return value.span_if(looks.is_random(value.text))
     if looks.is_wording(value.text):
         last = value.quoted or not re.match(r" \w", text[value.end : value.end + 2])
-        plain = not looks.is_ordinary(value.text) and value.text != "correct" and "_" not in value.text
-        return value.span_if(kind == "password" and stated and last and plain and value.text.isascii())
+        word = value.text
+        describes = looks.is_ordinary(word) or looks.is_inflected(word) or word == "correct" or "_" in word
+        return value.span_if(kind == "password" and stated and last and word.isascii() and not describes)
     mixed = len(value.text) >= 6 and bool(re.search(r"\d|\w[!@#$%^&*]", value.text))
     if stated or kind == "password" or name.isupper():
         return value.span_if(mixed)
