@@ -26,12 +26,10 @@ class InstructionFile(Source):
 
 @dataclass(frozen=True, kw_only=True)
 class RuleFolder(Source):
-    """A folder with a file for each rule, searched recursively. hardwon keeps a subfolder in it."""
+    """A folder with a file for each rule, searched recursively and whatever git ignores."""
 
     suffix: str = ".md"
     template: str = "rule.md.j2"
-    #: The host also loads files in it that git ignores.
-    loads_ignored: bool = True
 
 
 @dataclass(frozen=True)

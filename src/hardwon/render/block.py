@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hardwon.model.errors import HardwonError
 from hardwon.render import markdown, stamp
 from hardwon.render.outlet import Pass, Piece
+from hardwon.render.site import Site
 from hardwon.render.stamp import Stamped
 
 BEGIN = "<!-- hardwon:begin -->"
@@ -34,7 +35,9 @@ class Block:
     #: A host reads no further.
     max_bytes: int | None = None
 
-    def found(self) -> list[tuple[Path, Stamped]]:
+    def found(self, site: Site) -> list[tuple[Path, Stamped]]:
+        if not (self.user or site.contains(self.path)):
+            return []
         try:
             inside = split(self._read()).inside or ""
         except (OSError, HardwonError):
@@ -42,7 +45,7 @@ class Block:
         return [(self.path, found) for _, found in _chunks(inside) if found]
 
     def update(self, run: Pass) -> None:
-        if not run.tracked or not (self.pieces or self.found()):
+        if not run.tracked or not (self.pieces or self.found(run.site)):
             return
         if not self.user:
             run.require_inside(self.path)

@@ -10,7 +10,7 @@ from hardwon import files
 from hardwon.model.errors import HardwonError
 from hardwon.render import stamp
 from hardwon.render.outlet import Pass, Piece
-from hardwon.render.site import real
+from hardwon.render.site import Site, real
 from hardwon.render.stamp import Stamped
 
 IGNORE = "# Written by hardwon: what is in this folder stays on this machine.\n*\n"
@@ -27,7 +27,10 @@ class Folder:
     #: Ids of pieces that are hardwon's although they are no finding.
     owns: Collection[str] = ()
 
-    def found(self) -> list[tuple[Path, Stamped]]:
+    def found(self, site: Site) -> list[tuple[Path, Stamped]]:
+        """The stamped files, and those in a piece's place that have lost their stamp."""
+        if not (self.user or site.contains(self.path)):
+            return []
         expected = {self.path / piece.file: piece.id for piece in self.pieces}
         found = []
         for path in sorted(self.path.glob(self.glob)):
@@ -46,7 +49,7 @@ class Folder:
             run.require_inside(self.path)
         wanted = {piece.id: piece for piece in self.pieces}
         copies: dict[str, dict[Path, Stamped]] = defaultdict(dict)
-        for path, found in self.found():
+        for path, found in self.found(run.site):
             if found.id in wanted or found.id in self.owns or run.site.knows(found.id):
                 copies[found.id][path] = found
         for identifier in sorted(wanted.keys() | copies.keys()):

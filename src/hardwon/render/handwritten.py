@@ -27,7 +27,7 @@ def instructions(site: Site) -> list[Place]:
 
 def _files(level: Level, hosts: list[str]) -> Iterator[Path]:
     for source in (source for host in hosts for source in level.loaded(host)):
-        if isinstance(source, RuleFolder):
+        if isinstance(source, RuleFolder) and level.may_read(source.path):
             yield from sorted(source.path.rglob(f"*{source.suffix}"))
         elif isinstance(source, InstructionFile):
             yield from level.with_imports(source)

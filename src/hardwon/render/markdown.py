@@ -5,8 +5,8 @@ import re
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\Z)")
 _CODE_SPAN = r"(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
 _FENCE = r"(?<=\n)```\w*\n(?:(?! *```).*\n)*```(?=\n|\Z)"
-_MENTION = r"(?<![^\W_])@[^\s`]*[^\s`.,;:!?)*\"']"
-_ACTIVE = re.compile(rf"(?P<inert>{_FENCE}|\\.|{_CODE_SPAN})|(?P<mention>{_MENTION})|`+|<!--")
+_MENTION = r"(?<![^\W_])\\?(?P<mention>@[^\s`]*[^\s`.,;:!?)*\"'])"
+_ACTIVE = re.compile(rf"{_MENTION}|(?P<inert>{_FENCE}|\\.|{_CODE_SPAN})|`+|<!--")
 
 
 def lines(text: str) -> list[str]:
@@ -24,7 +24,10 @@ def _defuse(match: re.Match[str]) -> str:
     if match["inert"]:
         return match[0]
     if match["mention"]:
-        return f"`{match[0]}`"
+        # Backticks that touch would run together, and open no code.
+        before = " " if match.string.endswith("`", 0, match.start()) else ""
+        after = " " if match.string.startswith("`", match.end()) else ""
+        return f"{before}`{match['mention']}`{after}"
     # A stray backtick would pair with one that is put around a mention.
     return re.sub(r"[`!]", r"\\\g<0>", match[0])
 

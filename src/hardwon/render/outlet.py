@@ -70,7 +70,4 @@ class Outlet(Protocol):
     @property
     def path(self) -> Path: ...
 
-    def found(self) -> list[tuple[Path, Stamped]]:
-        """The stamped rules that are there now."""
-
     def update(self, run: Pass) -> None: ...

@@ -1,11 +1,13 @@
 """Which folders and files get a project's or a user's rules."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from hardwon.hosts.loading import InstructionFile, RuleFolder, Source
 from hardwon.model.errors import HardwonError
 from hardwon.render.block import Block
 from hardwon.render.folder import Folder
+from hardwon.render.outlet import Piece
 from hardwon.render.reach import Level
 from hardwon.render.site import real
 
@@ -18,7 +20,7 @@ def takes_rules(source: Source) -> bool:
 
 
 def takes_private_rules(source: Source) -> bool:
-    return isinstance(source, RuleFolder) and source.loads_ignored
+    return isinstance(source, RuleFolder)
 
 
 def shared_places(level: Level) -> set[Path]:
@@ -26,7 +28,7 @@ def shared_places(level: Level) -> set[Path]:
         return _named_places(level)
     # Rules that already stand in a host's best place show that a teammate uses it. Without this, people
     # with different hosts would move the rules back and forth.
-    held = {path for path, source in level.places(takes_rules).items() if _holds_shared_rules(source)}
+    held = {path for path, source in level.places(takes_rules).items() if _holds_shared_rules(level, source)}
     implied = {host for host in level.sources if held and level.choose([host], takes_rules) & held}
     return level.choose(level.hosts | implied, takes_rules)
 
@@ -37,15 +39,13 @@ def private_places(level: Level) -> set[Path]:
     return level.choose(level.hosts, takes_private_rules)
 
 
-def existing(source: Source) -> Folder | Block:
-    """The source as an outlet with nothing wanted in it."""
-    if isinstance(source, RuleFolder):
-        return Folder(source.path / SUBFOLDER, f"**/*{source.suffix}")
-    return Block(source.path)
+def folder(level: Level, source: RuleFolder, pieces: Sequence[Piece] = ()) -> Folder:
+    return Folder(source.path / SUBFOLDER, f"**/*{source.suffix}", pieces, level.user)
 
 
-def _holds_shared_rules(source: Source) -> bool:
-    return any(path.parent != source.path / SUBFOLDER / PRIVATE for path, _ in existing(source).found())
+def _holds_shared_rules(level: Level, source: Source) -> bool:
+    outlet = folder(level, source) if isinstance(source, RuleFolder) else Block(source.path, user=level.user)
+    return any(path.parent != outlet.path / PRIVATE for path, _ in outlet.found(level.site))
 
 
 def _named_places(level: Level) -> set[Path]:

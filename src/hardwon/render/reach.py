@@ -61,7 +61,7 @@ class Level:
         return [source for source in self.sources.get(host, ()) if source not in self._displaced]
 
     def with_imports(self, source: Source) -> Iterator[Path]:
-        """The source's path and the files that it imports. A project's may not leave the checkout."""
+        """The source's path and the files that it imports."""
         yield source.path
         seen = {real(source.path)}
         frontier = [source.path] if isinstance(source, InstructionFile) and source.imports else []
@@ -71,18 +71,21 @@ class Level:
             seen.update(frontier)
             yield from frontier
 
+    def may_read(self, path: Path) -> bool:
+        """A cloned project must not lead hardwon to files outside it."""
+        return self.user or self.site.contains(path)
+
     def read(self, path: Path) -> str:
-        """Empty for a file that is missing, is not text, or that a cloned project has no business naming."""
+        """Empty for a file that is missing, is not text, or may not be read."""
         with suppress(OSError, ValueError, HardwonError):
-            if (self.user or self.site.contains(path)) and path.is_file():
+            if self.may_read(path) and path.is_file():
                 return files.read_text(path)
         return ""
 
     def _imports(self, importer: Path) -> Iterator[Path]:
         for name in markdown.imports(self.read(importer)):
             with suppress(OSError, ValueError):
-                path = Path.home() / name[2:] if name.startswith("~/") else importer.parent / name
-                yield real(path)
+                yield real(Path.home() / name[2:] if name.startswith("~/") else importer.parent / name)
 
     @cached_property
     def _displaced(self) -> set[Source]:

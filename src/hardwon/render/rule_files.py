@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hardwon.hosts.loading import InstructionFile, RuleFolder, Source
 from hardwon.model.decision import Rule
@@ -12,6 +12,7 @@ from hardwon.model.proposal import RULE_KINDS
 from hardwon.render import block, layout, placement
 from hardwon.render.block import Block
 from hardwon.render.budget import fit, is_private, is_scoped, tokens
+from hardwon.render.folder import Folder
 from hardwon.render.outlet import Outlet, Piece
 from hardwon.render.reach import Level
 from hardwon.render.site import Rendered, Site, real
@@ -19,24 +20,30 @@ from hardwon.render.site import Rendered, Site, real
 KINDS = RULE_KINDS
 
 
+class Share(NamedTuple):
+    """The rules that belong in one place."""
+
+    level: Level
+    source: Source
+    rules: list[Rule]
+
+
 def outlets(site: Site, rules: Sequence[Rule], result: Rendered) -> Iterator[Outlet]:
     """Every place that any host loads, so that one which is no longer chosen is emptied."""
-    kept, omitted = fit(rules, site.settings.token_budget)
-    flat = _fit_unscoped(site, kept)
-    result.tokens += sum(tokens(rule) for rule in kept if not is_scoped(rule))
+    scoping = _has_path_scope(site, rules)
+    kept, omitted = fit(rules, site.settings.token_budget, scoping=scoping)
+    result.tokens += sum(tokens(rule) for rule in kept if not (scoping and is_scoped(rule)))
     result.omitted += [rule.id for rule in omitted]
-    for source, user, wanted in _places(site, kept):
+    fitting = {rule.id for rule in kept}
+    for level, source, some in _shares(site, rules):
         if isinstance(source, RuleFolder):
-            pieces = [_file(site, rule, source) for rule in wanted]
-            yield replace(placement.existing(source), pieces=pieces, user=user)
-        elif isinstance(source, InstructionFile):
-            result.omitted += [r.id for r in wanted if r.id not in flat and r.id not in result.omitted]
-            pieces = [Piece(r.id, layout.body(site, r, layout.ITEM)) for r in wanted if r.id in flat]
-            yield Block(source.path, pieces, user, _max_bytes(Level(site, user), source))
+            yield _folder(level, source, [rule for rule in some if rule.id in fitting or is_scoped(rule)])
+        else:
+            yield _block(level, source, [rule for rule in some if rule.id in fitting])
 
 
 def preview(site: Site, rule: Rule) -> str:
-    source = next((source for source, _, wanted in _places(site, [rule]) if wanted), None)
+    source = next((share.source for share in _shares(site, [rule]) if share.rules), None)
     if isinstance(source, RuleFolder):
         return layout.body(site, rule, source.template)
     return block.bullet(layout.body(site, rule, layout.ITEM)) + "\n"
@@ -45,20 +52,17 @@ def preview(site: Site, rule: Rule) -> str:
 def hand_edit(site: Site, rule: Rule) -> tuple[str, str] | None:
     """The title and text as a person edited them in a rendered file, if anyone did."""
     edits = {}
-    for source, _, _ in _places(site, []):
+    for level, source, _ in _shares(site, []):
         if isinstance(source, RuleFolder):
-            outlet = replace(placement.existing(source), pieces=[_file(site, rule, source)])
-            template = source.template
+            template, copies = source.template, _folder(level, source, [rule]).found(site)
         else:
-            outlet, template = Block(source.path), layout.ITEM
-        for path, found in outlet.found():
-            if found.id == rule.id and not found.intact:
-                body = block.unbullet(found.body) if isinstance(outlet, Block) else found.body
+            template, copies = layout.ITEM, _block(level, source, []).found(site)
+        for path, copy in copies:
+            if copy.id == rule.id and not copy.intact:
+                body = block.unbullet(copy.body) if template == layout.ITEM else copy.body
                 edits[layout.words(site, rule, template, body)] = site.show(path)
     if len(edits) > 1:
-        raise HardwonError(
-            f"{' and '.join(edits.values())} have different edits. Delete the one you do not want."
-        )
+        raise HardwonError(f"{' and '.join(edits.values())} have different edits. Make them the same.")
     return next(iter(edits), None)
 
 
@@ -68,49 +72,61 @@ def for_session_start(site: Site, rules: Sequence[Rule], host: str) -> str:
     The disk decides, since a new worktree has none of the files that git ignores.
     """
     project, user = Level(site, user=False), Level(site, user=True)
-    folders = [s for level in (project, user) for s in level.loaded(host) if placement.takes_private_rules(s)]
-    on_disk = {found.id for source in folders for _, found in placement.existing(source).found()}
-    homeless = not any(map(placement.takes_rules, user.loaded(host)))
-    kept, _ = fit([rule for rule in rules if rule.kind in KINDS], site.settings.token_budget)
-    flat = _fit_unscoped(site, kept)
+    on_disk = {
+        copy.id
+        for level in (project, user)
+        for source in level.loaded(host)
+        if isinstance(source, RuleFolder)
+        for _, copy in placement.folder(level, source).found(site)
+    }
+    no_user_file = not any(map(placement.takes_rules, user.loaded(host)))
+    rules = [rule for rule in rules if rule.kind in KINDS]
+    has_folder = any(isinstance(source, RuleFolder) for source in project.loaded(host))
+    kept, _ = fit(rules, site.settings.token_budget, scoping=has_folder and _has_path_scope(site, rules))
     items = [
         block.bullet(layout.body(site, rule, layout.ITEM))
         for rule in kept
-        if (is_private(rule) or (homeless and rule.scope == "user")) and rule.id in flat - on_disk
+        if rule.id not in on_disk and (is_private(rule) or (no_user_file and rule.scope == "user"))
     ]
     return site.render("session-start.md.j2", items=items) if items else ""
 
 
-def _places(site: Site, rules: Sequence[Rule]) -> list[tuple[Source, bool, list[Rule]]]:
-    """Each place, whether it is the user's, and its rules. In a project at home, a place is both."""
-    places: dict[Path, tuple[Source, bool, list[Rule]]] = {}
+def _shares(site: Site, rules: Sequence[Rule]) -> list[Share]:
+    """One for each place. For a project in the home folder, a place can be the user's as well."""
+    shares: dict[tuple[Path, bool], Share] = {}
     for level in (Level(site, user=True), Level(site, user=False)):
         own = [rule for rule in rules if (rule.scope == "user") == level.user]
         shared = placement.shared_places(level) if own else set()
         private = placement.private_places(level) if own else set()
         for path, source in level.places(placement.takes_rules).items():
-            wanted = [rule for rule in own if path in (private if is_private(rule) else shared)]
             # A link from a cloned project must not put its rules among the user's.
-            key = path if level.user or site.contains(path) else source.path
-            places.setdefault(key, (source, level.user, []))[2].extend(wanted)
-    return list(places.values())
+            share = shares.setdefault((path, level.may_read(path)), Share(level, source, []))
+            share.rules.extend(rule for rule in own if path in (private if is_private(rule) else shared))
+    return list(shares.values())
 
 
-def _file(site: Site, rule: Rule, source: RuleFolder) -> Piece:
-    # The name may come from a teammate's ledger.
-    name = re.sub(r'^\.|[\x00-\x1f<>:"/\\|?*]', "-", rule.name) + source.suffix
-    file = f"{placement.PRIVATE}/{name}" if is_private(rule) else name
-    return Piece(rule.id, layout.body(site, rule, source.template), file, is_private(rule))
+def _folder(level: Level, source: RuleFolder, rules: Sequence[Rule]) -> Folder:
+    pieces = []
+    for rule in rules:
+        # The name may come from a teammate's ledger.
+        name = re.sub(r'^\.|[\x00-\x1f<>:"/\\|?*]', "-", rule.name) + source.suffix
+        file = f"{placement.PRIVATE}/{name}" if is_private(rule) else name
+        pieces.append(Piece(rule.id, layout.body(level.site, rule, source.template), file, is_private(rule)))
+    return placement.folder(level, source, pieces)
 
 
-def _fit_unscoped(site: Site, kept: Sequence[Rule]) -> set[str]:
-    """The ids that fit where there is no path scope."""
-    return {rule.id for rule in fit(kept, site.settings.token_budget, scoping=False)[0]}
-
-
-def _max_bytes(level: Level, place: Source) -> int | None:
-    sources = [source for host in level.hosts for source in level.loaded(host)]
+def _block(level: Level, source: Source, rules: Sequence[Rule]) -> Block:
+    pieces = [Piece(rule.id, layout.body(level.site, rule, layout.ITEM)) for rule in rules]
     limits = [
-        s.max_bytes for s in sources if isinstance(s, InstructionFile) and real(s.path) == real(place.path)
+        each.max_bytes
+        for host in level.hosts
+        for each in level.loaded(host)
+        if isinstance(each, InstructionFile) and each.max_bytes and real(each.path) == real(source.path)
     ]
-    return min(filter(None, limits), default=None)
+    return Block(source.path, pieces, level.user, min(limits, default=None))
+
+
+def _has_path_scope(site: Site, rules: Sequence[Rule]) -> bool:
+    """False when a scoped rule goes into a block, which is always loaded whole."""
+    shares = _shares(site, [rule for rule in rules if is_scoped(rule)])
+    return all(isinstance(share.source, RuleFolder) for share in shares if share.rules)
