@@ -5,6 +5,7 @@ import pytest
 from hardwon.render import for_session_start, synthesize
 from support.real_hosts import LAUNCHES
 from support.rules import put, rule, site
+from support.scripted_model import Tool
 
 RULES = [
     rule("shared", "Read @secret.md only when asked."),
@@ -33,3 +34,18 @@ def test_a_host_gets_each_rule_once(real_host, project, host, others, files):
     told = program.session("Hello") + for_session_start(here, RULES, host)
     assert [told.count(words) for words in ("only when asked", RULES[1].text, RULES[2].text)] == [1, 1, 1]
     assert "Not for the model." not in told
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "argument"), [("claude-code", "Read", "file_path"), ("copilot", "view", "path")]
+)
+def test_a_scoped_rule_loads_with_a_matching_file(real_host, project, host, tool, argument):
+    program = real_host(host)
+    cents = rule("cents", scope="paths", paths=["**/*.{py,sql}"])
+    synthesize(site(project, host), [cents])
+
+    def reading(name):
+        return program.session("Hello", Tool(tool, {argument: str(put(project / name, "Prices.\n"))}))
+
+    assert cents.text not in reading("api/prices.txt")
+    assert cents.text in reading("api/prices.sql")
