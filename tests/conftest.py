@@ -32,6 +32,10 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # pytest-socket does not reach subprocesses or name look-ups. A dead proxy stops their requests too.
+    for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
     (home / ".gitconfig").write_text(
         "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
     )

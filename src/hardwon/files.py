@@ -21,9 +21,7 @@ def write(path: Path, content: bytes, *, private: bool = False, durable: bool = 
     make_folder(path.parent, private=private)
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        with open(
-            draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)
-        ) as stream:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as stream:
             stream.write(content)
             if durable:
                 stream.flush()

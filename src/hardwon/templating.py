@@ -17,9 +17,7 @@ def render(memory: Path, folder: Folder, name: str, /, **values: object) -> str:
     try:
         return _environment(memory, folder).get_template(name).render(values)
     except (jinja2.TemplateError, UnicodeDecodeError) as error:
-        raise HardwonError(
-            f"Cannot render {name}: {error}. Mend or remove your copy in {memory / folder}."
-        ) from error
+        raise HardwonError(f"Cannot render {name}: {error}. Mend or remove your copy in {memory / folder}.") from error
 
 
 @cache

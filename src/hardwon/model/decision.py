@@ -9,7 +9,8 @@ from hardwon.model.proposal import Kind
 
 Strength = Literal["note", "emerging", "strong", "critical"]
 Scope = Literal["project", "paths", "user"]
-Action = Literal["approve", "reject", "retire", "supersede", "reopen"]
+#: `demote` ends an approval whose terms are no longer met, such as a skill's success rate.
+Action = Literal["approve", "reject", "retire", "supersede", "demote", "reopen"]
 
 
 class Rule(Struct, kw_only=True):

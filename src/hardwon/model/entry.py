@@ -17,11 +17,14 @@ class Stamp(Struct, frozen=True):
     time: datetime = datetime.min.replace(tzinfo=UTC)
 
 
+UNSTAMPED = Stamp()
+
+
 class Entry(Struct, tag_field="type", omit_defaults=True, kw_only=True):
     #: Kept under `personal/`, which is never shared.
     personal: bool = False
     #: Filled in on reading.
-    stamp: Stamp = Stamp()
+    stamp: Stamp = UNSTAMPED
 
 
 class Progress(Entry, tag="progress", kw_only=True):

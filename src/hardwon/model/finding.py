@@ -47,6 +47,9 @@ class Finding(Struct, kw_only=True):
     #: Why it can become active only by approval.
     holds: list[str] = []
 
+    #: Files and scripts that it names but the repository lacks. Looked up in the checkout, not folded.
+    flags: list[str] = []
+
     #: Findings that it contradicts, and those that it takes back. Approving it closes them.
     conflicts: list[str] = []
     withdraws: list[str] = []

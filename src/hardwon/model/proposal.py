@@ -19,6 +19,8 @@ Relation = Literal["same", "refines", "contradicts", "withdraws", "written", "th
 #: Values of `by` that are not a model.
 LOCAL = "local"
 PERSON = "person"
+#: Stands for the session in the evidence of a rule that the person gave to hardwon itself.
+REMEMBERED = "remember"
 
 
 class Evidence(Struct, kw_only=True):
@@ -80,7 +82,7 @@ class Place(Struct, frozen=True):
 
 
 class Verdict(Entry, tag="verdict", kw_only=True):
-    """A model's view of one proposal beside another, or beside a hand-written line. The fold may refuse it."""
+    """A model's view of a proposal beside another, or beside a hand-written line. It may be refused."""
 
     subject: str
     relation: Relation

@@ -23,21 +23,13 @@ class ProjectSettings(Section):
 
 
 class Thresholds(Section):
-    min_sessions: Annotated[
-        Count, about("Conversations a project needs before a rule activates by itself.")
-    ] = 10
+    min_sessions: Annotated[Count, about("Conversations a project needs before a rule activates by itself.")] = 10
     emerging_pattern: Annotated[Count, about("Conversations that make a finding emerging.")] = 2
-    strong_pattern: Annotated[
-        Count, about("Conversations after which a finding is offered for approval.")
-    ] = 3
+    strong_pattern: Annotated[Count, about("Conversations after which a finding is offered for approval.")] = 3
     critical_pattern: Annotated[Count, about("Conversations after which a finding activates by itself.")] = 5
     offer_standing: Annotated[bool, about("Offer a clear standing instruction at first sight.")] = True
-    stale_days: Annotated[
-        Count, about("Days before the newest session at which unapproved findings go stale.")
-    ] = 180
-    recent_sessions: Annotated[
-        Count, about("An automatic rule needs evidence in this many newest sessions.")
-    ] = 30
+    stale_days: Annotated[Count, about("Days before the newest session at which unapproved findings go stale.")] = 180
+    recent_sessions: Annotated[Count, about("An automatic rule needs evidence in this many newest sessions.")] = 30
 
 
 class Triggers(Section):
@@ -49,9 +41,7 @@ class Triggers(Section):
 class Privacy(Section):
     redact_sensitive: Annotated[bool, about("Redact keys, tokens and passwords.")] = True
     custom_redaction_patterns: Annotated[list[str], about("More to redact, as RE2 regular expressions.")] = []
-    exclude: Annotated[
-        list[str], about("Globs of working directories whose sessions are never captured.")
-    ] = []
+    exclude: Annotated[list[str], about("Globs of working directories whose sessions are never captured.")] = []
 
 
 class Processing(Section):
@@ -78,9 +68,7 @@ class Limits(Section):
     run_cost: Annotated[Usd, about("USD that one run may spend.")] = 2.0
     daily_cost: Annotated[Usd, about("USD that hooks may spend in 24 hours.")] = 1.0
     run_tokens: Annotated[Count, about("Tokens that one run of agent or claude-cli may read.")] = 500_000
-    daily_tokens: Annotated[Count, about("Tokens that hooks may use through claude-cli in 24 hours.")] = (
-        200_000
-    )
+    daily_tokens: Annotated[Count, about("Tokens that hooks may use through claude-cli in 24 hours.")] = 200_000
 
 
 class Retrieval(Section):
@@ -91,21 +79,15 @@ class Retrieval(Section):
 
 class Rules(Section):
     token_budget: Annotated[Count, about("Tokens that always-loaded rules may take.")] = 2000
-    targets: Annotated[
-        list[str], about("Where rules are written. Empty: for the hosts that the project uses.")
-    ] = []
+    targets: Annotated[list[str], about("Where rules are written. Empty: for the hosts that the project uses.")] = []
 
 
 class Skills(Section):
     min_runs: Annotated[Count, about("Runs a workflow needs to become a skill.")] = 5
-    min_success_rate: Annotated[Share, about("Share of its runs with a known outcome that must succeed.")] = (
-        0.8
-    )
+    min_success_rate: Annotated[Share, about("Share of its runs with a known outcome that must succeed.")] = 0.8
     recent_days: Annotated[Count, about("It must have run this many days before the newest session.")] = 30
     min_requests: Annotated[Count, about("Distinct requests that it must have served.")] = 2
-    max_drift: Annotated[
-        Share, about("A skill is demoted when success falls this far below its baseline.")
-    ] = 0.25
+    max_drift: Annotated[Share, about("A skill is demoted when success falls this far below its baseline.")] = 0.25
 
 
 class Reflection(Section):
@@ -114,9 +96,9 @@ class Reflection(Section):
 
 class Team(Section):
     memory: Annotated[str, about("In .hardwon.toml: the git URL of the team's memory repository.")] = ""
-    share: Annotated[
-        Literal["findings", "episodes"], about("What `sync` shares: findings, or episodes as well.")
-    ] = "findings"
+    share: Annotated[Literal["findings", "episodes"], about("What `sync` shares: findings, or episodes as well.")] = (
+        "findings"
+    )
     is_team_memory: Annotated[bool, about("This memory is a team's: only approval makes a rule.")] = False
 
 

@@ -42,10 +42,17 @@ class Event(Struct, omit_defaults=True, kw_only=True):
     call: Call | None = None
     #: The step of a procedure that the agent declared on this turn.
     position: str = ""
+    #: The file that `line` counts in. Filled in when an episode is read back.
+    source: str | None = None
 
     @property
     def failed(self) -> bool:
         return self.call is not None and self.call.outcome == "failed"
+
+    @property
+    def instructive(self) -> bool:
+        """Whether a proposer should see it. A file that could not be read or edited teaches nothing."""
+        return self.kind == "human" or (self.call is not None and self.failed and not self.call.path)
 
 
 class Session(Struct, omit_defaults=True, kw_only=True):
@@ -78,3 +85,8 @@ class Timeline(Struct):
     @property
     def calls(self) -> list[Call]:
         return [event.call for event in self.events if event.call]
+
+    def reply_before(self, turn: Event) -> Event | None:
+        """The agent's last words before a turn: what the person was reacting to."""
+        earlier = self.events[: self.events.index(turn)]
+        return next((event for event in reversed(earlier) if event.kind == "agent"), None)

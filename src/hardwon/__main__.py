@@ -1,0 +1,3 @@
+from hardwon.cli import main
+
+main()

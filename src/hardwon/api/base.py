@@ -1,0 +1,43 @@
+"""What every part of the API shares."""
+
+import sqlite3
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from hardwon.memory.store import is_damage
+from hardwon.memory.workspace import Workspace
+from hardwon.model.errors import HardwonError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound="Facet")
+
+
+class Facet:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+
+def operation(method: Callable[Concatenate[F, P], R]) -> Callable[Concatenate[F, P], R]:
+    """A public call sees what other processes have written, and outlives a damaged index.
+
+    It may be run twice, which is safe because running anything twice changes nothing.
+    """
+
+    @wraps(method)
+    def call(self: F, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        store = self._workspace.store
+        try:
+            try:
+                store.refresh()
+                return method(self, *args, **kwargs)
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                store.discard_index()
+                return method(self, *args, **kwargs)
+        except (OSError, sqlite3.OperationalError) as error:
+            raise HardwonError(f"{error}. Nothing that was finished is lost: mend that, and run it again.") from error
+
+    return call

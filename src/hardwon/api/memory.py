@@ -1,0 +1,83 @@
+"""`Memory`: one user's or one team's memory, seen from one project."""
+
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from hardwon.api.base import operation
+from hardwon.api.deciding import Deciding
+from hardwon.api.learning import Learning, StrPath
+from hardwon.api.reviewing import Reviewing
+from hardwon.home import memory_home
+from hardwon.memory import config
+from hardwon.memory.workspace import Workspace
+from hardwon.model.entry import Progress, Setback, Spend
+from hardwon.model.project import Project
+from hardwon.model.report import Status
+from hardwon.model.settings import Settings
+from hardwon.policy.parking import parked
+
+
+class Memory(Learning, Reviewing, Deciding):
+    """Raises `HardwonError`, whose message says what to do, and prints nothing. Use one per thread."""
+
+    @classmethod
+    def open(cls, memory: StrPath | None = None, *, project: StrPath | None = None) -> Self:
+        """By default the user's own memory, and the repository around the working directory."""
+        root, folder = (Path(path).expanduser().resolve() for path in (memory or memory_home(), project or "."))
+        return cls(Workspace.open(root, folder))
+
+    @property
+    def path(self) -> Path:
+        return self._workspace.store.root
+
+    @property
+    def project(self) -> Project:
+        return self._workspace.project
+
+    @property
+    def settings(self) -> Settings:
+        return self._workspace.settings
+
+    def configure(self, key: str, value: object) -> None:
+        """Set one of the user's own settings, such as `processing.proposer`."""
+        with self._workspace.store.lock:
+            config.remember(self.path, key, value)
+        self.close()
+        self._workspace = Workspace.open(self.path, self.project.root)
+
+    @operation
+    def status(self) -> Status:
+        """Counts, times and spend."""
+        index, project = self._workspace.index, self.project.id
+        totals, findings = index.sessions.totals(project), index.findings.counts(project)
+        spent = index.entries.of(Spend, project)
+        return Status(
+            memory=str(self.path),
+            project=project,
+            root=str(self.project.root),
+            sessions=totals.sessions,
+            conversations=totals.conversations,
+            human_turns=totals.human_turns,
+            tool_calls=totals.tool_calls,
+            first_session=totals.first,
+            last_session=totals.last,
+            last_extracted=index.entries.last(Progress, project),
+            unread=index.sessions.count_unread(project),
+            parked=index.sessions.holding_unread(project, parked(index.entries.of(Setback, project))),
+            findings=findings,
+            waiting=index.findings.count_waiting(project),
+            rules=findings.get("active", 0),
+            usd=sum(spend.usd for spend in spent),
+            tokens=sum(spend.tokens for spend in spent),
+            damaged=index.damaged(),
+        )
+
+    def close(self) -> None:
+        self._workspace.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self.close()

@@ -1,0 +1,17 @@
+from typing import Unpack
+
+from hardwon.api.learning import RunOptions, StrPath
+from hardwon.api.memory import Memory
+from hardwon.runner import Distilled
+
+
+def distill(
+    *paths: StrPath,
+    project: StrPath | None = None,
+    memory: StrPath | None = None,
+    proposer: str | None = None,
+    **options: Unpack[RunOptions],
+) -> Distilled:
+    """`Memory.distill` in one call."""
+    with Memory.open(memory, project=project) as opened:
+        return opened.distill(*paths, proposer=proposer, **options)

@@ -1,0 +1,99 @@
+"""Looking at what the memory holds."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hardwon.cli import output, summary
+from hardwon.cli.options import DAILY, Id, Json, MemoryDir, ProjectDir, open_memory
+from hardwon.cli.output import count, show
+
+if TYPE_CHECKING:
+    from hardwon.model.proposal import Evidence
+
+app = typer.Typer()
+
+
+@app.command("list", rich_help_panel=DAILY)
+def list_(
+    status: Annotated[
+        Literal["tracked", "pending", "active", "conflicted", "rejected", "superseded", "retired"] | None,
+        typer.Option(help="Only findings with this status."),
+    ] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """This project's findings."""
+    findings = open_memory(memory, project).findings(status=status)
+    if json:
+        output.as_json(findings)
+        return
+    for finding in findings:
+        output.finding_line(finding)
+    if not findings:
+        output.say(f"No findings. `{summary.command('distill')}` looks for some.")
+
+
+@app.command(rich_help_panel=DAILY)
+def why(id: Id, memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """One finding: its quotes, its history and the reason for its status."""
+    finding = open_memory(memory, project).why(id)
+    if json:
+        output.as_json(finding)
+        return
+    show(finding.title, style="bold")
+    show(finding.text)
+    show()
+    scope = ", ".join(finding.paths) or finding.scope
+    show(f"{finding.id}  {finding.kind}/{finding.category}  {finding.strength}  scope: {scope}")
+    show(f"{finding.status}: {finding.reason}")
+    if finding.entities:
+        show(f"Applies to: {', '.join(f'{entity.name} ({entity.type})' for entity in finding.entities)}")
+    if finding.holds and finding.status in ("tracked", "pending", "conflicted"):
+        show(f"It needs your approval, because {'; '.join(finding.holds)}.", style="yellow")
+    for flag in finding.flags:
+        show(f"Flagged: {flag}.", style="yellow")
+    if finding.refinement:
+        show(f"A better wording waits for approval: {finding.refinement}")
+    show(f"\nEvidence, from {count(finding.occurrences, 'conversation')}", style="bold")
+    for cited in finding.evidence:
+        show(f"  {_day(cited.time)}  {cited.origin}: “{' '.join(cited.quote.split())}”  {_place(cited)}")
+    show("\nHistory", style="bold")
+    for step in finding.history:
+        show(f"  {_day(step.time)}  {step.author}  {step.what}")
+
+
+@app.command(rich_help_panel=DAILY)
+def status(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Counts, times and spend."""
+    state = open_memory(memory, project).status()
+    if json:
+        output.as_json(state)
+        return
+    span = f", {_day(state.first_session)} to {_day(state.last_session)}" if state.sessions else ""
+    rows = {
+        "Project": f"{state.project} ({state.root})",
+        "Memory": state.memory,
+        "Sessions": f"{state.sessions:,} in {count(state.conversations, 'conversation')}{span}",
+        "Unread": f"{count(state.unread, 'session')} that no model has read",
+        "Parked": ", ".join(state.parked),
+        "Findings": ", ".join(f"{number:,} {name}" for name, number in state.findings.items()) or "none",
+        "Waiting": f"{state.waiting:,} for review",
+        "Extracted": _day(state.last_extracted) if state.last_extracted else "never",
+        "Spent": f"{state.usd:.2f} USD, {count(state.tokens, 'token')}",
+    }
+    for name, value in rows.items():
+        if value:
+            show(f"{name:<10} {value}")
+    for path, damage in state.damaged.items():
+        output.say(f"{path} is damaged: {damage}. Run `{summary.command('validate')}`.", style="red")
+
+
+def _day(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d}" if time else "undated   "
+
+
+def _place(cited: "Evidence") -> str:
+    return ":".join(str(part) for part in (cited.source, cited.line) if part)

@@ -1,0 +1,75 @@
+"""Data goes to standard output; progress and messages go to standard error."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from hardwon.model.meter import Meter, silent
+
+if TYPE_CHECKING:
+    from hardwon.model.finding import Finding
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOURS = {"active": "green", "pending": "yellow", "conflicted": "red"}
+
+
+def plain(text: str) -> str:
+    """People's text cannot move the cursor, or reorder what a reviewer reads."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def show(text: str = "", *, style: str | None = None) -> None:
+    """A line of the result. `style` is a colour, `bold` or `dim`."""
+    typer.echo(_styled(text, style))
+
+
+def say(text: str = "", *, style: str | None = None) -> None:
+    """A message."""
+    typer.echo(_styled(text, style), err=True)
+
+
+def as_json(value: object) -> None:
+    import msgspec
+
+    print(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def finding_line(finding: "Finding") -> None:
+    status = _styled(f"{finding.status:<10}", _COLOURS.get(finding.status, "dim"))
+    flagged = " (flagged)" if finding.flags else ""
+    typer.echo(f"  {finding.id[:8]}  {status} {finding.occurrences:>2}×  {plain(finding.title)}{flagged}")
+
+
+@contextmanager
+def progress() -> Iterator[Meter]:
+    """Progress bars, where there is a terminal to show them."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TaskID
+
+    columns = (SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def meter(what: str, done: int, total: int | None) -> None:
+            if what not in tasks:
+                tasks[what] = bars.add_task(what, total=total)
+            bars.update(tasks[what], completed=done, total=total)
+
+        yield meter
+
+
+def _styled(text: str, style: str | None) -> str:
+    if style in ("bold", "dim"):
+        return typer.style(plain(text), bold=style == "bold", dim=style == "dim")
+    return typer.style(plain(text), fg=style) if style else plain(text)

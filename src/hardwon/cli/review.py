@@ -1,0 +1,5 @@
+"""Review."""
+
+import typer
+
+app = typer.Typer()

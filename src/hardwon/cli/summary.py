@@ -1,0 +1,126 @@
+"""A run in words: what was learned, what waits, what it cost and what to type next."""
+
+import shlex
+import sys
+from typing import TYPE_CHECKING
+
+from hardwon.cli.output import count, finding_line, say, show
+
+if TYPE_CHECKING:
+    from hardwon.model.report import Encoded, Extracted
+    from hardwon.render import Rendered
+
+LEARNED_SHOWN = 12
+
+
+def encoded(report: "Encoded") -> None:
+    for skipped in report.skipped:
+        say(f"Skipped in {skipped.path}: {skipped.reason}", style="yellow")
+    if report.unassigned:
+        say(
+            f"{count(len(report.unassigned), 'transcript')} of no known project; name one to take it into this project:"
+        )
+        for path in report.unassigned:
+            say(f"  {path}")
+    for notice in report.notices:
+        say(notice)
+    if not report.sessions:
+        show("Found no sessions. Run this in a project where you have used a coding agent, or name a transcript.")
+        return
+    news = "" if report.new_events else " Nothing new."
+    show(
+        f"Read {count(report.sessions, 'session')} ({count(report.conversations, 'conversation')}): "
+        f"{count(report.human_turns, 'turn')} of yours, {count(report.tool_calls, 'tool call')}.{news}"
+    )
+
+
+def extracted(report: "Extracted") -> None:
+    for dropped in report.dropped:
+        say(f"Dropped {dropped.proposal}: {dropped.reason}.", style="dim")
+    for failed in report.failed:
+        fate = "Parked; --retry-parked tries again." if failed.parked else "It stays pending."
+        say(f"Failed on {', '.join(failed.sessions) or 'a request'}: {failed.reason} {fate}", style="red")
+    if report.stopped:
+        say(report.stopped, style="red")
+    if report.learned:
+        from hardwon.policy.lifecycle import priority
+
+        show(
+            f"{'Would learn' if report.dry_run else 'Learned'} {count(len(report.learned), 'finding')}:",
+            style="bold",
+        )
+        activated = {finding.id: finding for finding in report.activated}
+        learned = sorted(report.learned, key=lambda finding: (not finding.waiting, priority(finding)))
+        for finding in learned[:LEARNED_SHOWN]:
+            finding_line(activated.get(finding.id, finding))
+        if len(learned) > LEARNED_SHOWN:
+            show(f"  and {len(learned) - LEARNED_SHOWN} more in `hardwon list`")
+    for finding in report.activated:
+        show(
+            f"Said in {finding.occurrences} conversations, so now a rule: {finding.title}. "
+            f"To undo: {command('undo', finding.id[:8])}"
+        )
+
+
+def rendered(report: "Rendered", *, check: bool = False) -> None:
+    for verb, paths in (
+        (("Wrote", "Would write"), report.written),
+        (("Removed", "Would remove"), report.removed),
+    ):
+        for path in paths:
+            show(f"{verb[check]} {path}")
+    for id, path in report.edited.items():
+        say(f"Kept your edit of {path}. To make it the rule's text: {command('adopt', id[:8])}")
+    if report.omitted:
+        ids = ", ".join(id[:8] for id in report.omitted)
+        say(
+            f"Over the token budget, so not loaded: {ids}. Pin or retire rules, or raise rules.token_budget.",
+            style="yellow",
+        )
+    for problem in report.problems:
+        say(problem, style="yellow")
+
+
+def closing(report: "Extracted") -> None:
+    if report.dry_run:
+        _rehearsal(report)
+        return
+    if report.requests:
+        show(f"{count(len(report.requests), 'request')} to answer. Each file holds a prompt and the answer's schema:")
+        for request in report.requests:
+            show(f"  {request.id}  {request.file}")
+        show(f"Next: {command('answer', 'REQUEST', 'FILE')} for each, then this command again until none is left.")
+        return
+    cost = f"{report.usd:.2f} USD ({count(report.tokens, 'token')})" if report.tokens else "nothing"
+    show(f"Waiting for review: {report.waiting}. This run cost {cost}.")
+    if report.awaited:
+        show(f"{count(report.awaited, 'request')} in a batch. Run this again later to collect the answers.")
+    if report.proposer == "local" and report.unread:
+        say(
+            f"local finds only stated directives, a small part of what you teach. No model has read "
+            f"{count(report.unread, 'session')}: use --proposer agent, or --proposer claude with a key.",
+            style="dim",
+        )
+    show(f"Next: {command('review' if report.waiting else 'status')}")
+
+
+def command(*words: str) -> str:
+    """A command to type, for the same memory and project as this one."""
+    given = sys.argv[1:]
+    places = [
+        word
+        for before, word in zip(["", *given], given, strict=False)
+        if before in ("--memory", "--project") or word.split("=")[0] in ("--memory", "--project")
+    ]
+    return shlex.join(["hardwon", *words, *places])
+
+
+def _rehearsal(report: "Extracted") -> None:
+    for request in report.requests:
+        show(f"  {request.id}  {count(len(request.sessions), 'session')}, {count(request.tokens, 'token')}")
+    size = f"{count(report.tokens, 'token')} (by {report.sized_by})"
+    cost = f", for about {report.usd:.2f} USD" if report.usd else ""
+    show(f"Would send {count(len(report.requests), 'request')} of {size}{cost}.")
+    if report.requests:
+        show("Comparing what they find takes one more request per 100 findings. --json shows the full text.")
+    show("This was a dry run: nothing was sent or changed.")

@@ -1,0 +1,1 @@
+"""The memory: immutable files, the index over them, settings and projects."""

@@ -1,0 +1,176 @@
+"""Settings in layers: defaults, the memory's config.toml, then the project's own files."""
+
+import difflib
+import getpass
+import hashlib
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import msgspec
+
+from hardwon import files, git
+from hardwon.model.errors import HardwonError
+from hardwon.model.settings import Section, Settings
+
+CONFIG_FILE = "config.toml"
+PROJECT_FILE = ".hardwon.toml"
+#: What a file that came with a clone may set before the user trusts it. None of these runs a command,
+#: lessens redaction, raises spending or sends data anywhere.
+HARMLESS = (
+    "project.id",
+    "privacy.custom_redaction_patterns",
+    "privacy.exclude",
+    "rules.",
+    "skills.",
+    "team.memory",
+    "thresholds.",
+)
+#: A later layer adds to these lists, and cannot take from them.
+ADDITIVE = ("privacy.custom_redaction_patterns", "privacy.exclude")
+
+
+@dataclass(frozen=True)
+class Option:
+    #: As `section.name`.
+    key: str
+    type: Any
+    default: object
+    description: str
+
+
+@dataclass
+class Config:
+    """The settings in force, and where each came from."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    origins: dict[str, Path] = field(default_factory=dict)
+    #: Keys that a cloned file sets, but that wait for `hardwon trust`.
+    untrusted: dict[str, Path] = field(default_factory=dict)
+
+    def add(self, path: Path, values: dict[str, Any], *, trusted: bool = True) -> None:
+        for key, value in values.items():
+            if not trusted and not key.startswith(HARMLESS):
+                self.untrusted[key] = path
+                continue
+            self.values[key] = [*self.values.get(key, []), *value] if key in ADDITIVE else value
+            self.origins[key] = path
+
+    @property
+    def settings(self) -> Settings:
+        nested: dict[str, Any] = {}
+        for key, value in self.values.items():
+            section, _, name = key.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[name] = value
+        return msgspec.convert(nested, Settings)
+
+
+def options(section: type[Section] = Settings, prefix: str = "") -> Iterator[Option]:
+    hints, defaults = get_type_hints(section, include_extras=True), section()
+    for name in section.__struct_fields__:
+        default = getattr(defaults, name)
+        if isinstance(default, Section):
+            yield from options(type(default), f"{name}.")
+        else:
+            yield Option(prefix + name, hints[name], default, hints[name].__metadata__[-1].description)
+
+
+def load(memory: Path, project_root: Path) -> Config:
+    config = Config()
+    own = memory / CONFIG_FILE
+    if own.exists():
+        config.add(own, read(own))
+    config.values.pop("project.id", None)
+    if (cloned := project_root / PROJECT_FILE).exists():
+        config.add(cloned, read(cloned), trusted=is_trusted(memory, cloned))
+    if not config.values.get("author"):
+        config.values["author"] = git.ask(project_root, "config", "user.name") or _login()
+    return config
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        return checked(path, tomllib.loads(files.read_text(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise HardwonError(f"{path} is not valid TOML: {error}. Mend that line.") from error
+
+
+def checked(path: Path, document: dict[str, Any]) -> dict[str, Any]:
+    """A file's values by dotted key. A mistyped key or value is named, never passed over."""
+    known = {option.key: option for option in options()}
+    values = {}
+    for written, value in _flattened(document):
+        key = written.lower().replace("-", "_")
+        if key not in known:
+            same_name = [other for other in known if other.rpartition(".")[2] == key.rpartition(".")[2]]
+            close = same_name or difflib.get_close_matches(key, known, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "`hardwon config` lists the settings."
+            raise HardwonError(f"{path}: there is no setting {written}. {hint}")
+        try:
+            values[key] = msgspec.convert(value, known[key].type, strict=False)
+        except msgspec.ValidationError as error:
+            raise HardwonError(f"{path}: {key} cannot be {value!r} ({error}). {known[key].description}") from error
+    return values
+
+
+def create(memory: Path, author: str) -> None:
+    """Write the commented config.toml, unless there is one."""
+    if (path := memory / CONFIG_FILE).exists():
+        return
+    lines, section = ["# hardwon's settings. To change one, remove the # before it."], ""
+    for option in options():
+        group, _, name = option.key.rpartition(".")
+        if group == "project":
+            continue
+        if group != section:
+            lines += ["", f"[{(section := group)}]"]
+        setting = f"{name} = {_toml(author)}" if name == "author" else f"# {name} = {_toml(option.default)}"
+        lines += [f"## {option.description}", setting]
+    files.write(path, "\n".join([*lines, ""]).encode(), private=True)
+
+
+def remember(memory: Path, key: str, value: object) -> None:
+    """Set one key in config.toml, and keep its comments."""
+    import tomlkit
+
+    path = memory / CONFIG_FILE
+    [(key, value)] = checked(path, {key: value}).items()
+    document = tomlkit.parse(files.read_text(path))
+    section, _, name = key.rpartition(".")
+    (document.setdefault(section, tomlkit.table()) if section else document)[name] = value
+    files.write(path, tomlkit.dumps(document).encode(), private=True)
+
+
+def trust(memory: Path, path: Path) -> None:
+    """Consent to the file as it is now. Any change to it asks again."""
+    files.write(_consent(memory, path), b"", private=True)
+
+
+def is_trusted(memory: Path, path: Path) -> bool:
+    return _consent(memory, path).exists()
+
+
+def _consent(memory: Path, path: Path) -> Path:
+    return memory / "local" / "trusted" / hashlib.sha256(bytes(path.resolve()) + path.read_bytes()).hexdigest()
+
+
+def _flattened(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in document.items():
+        if isinstance(value, dict):
+            yield from ((f"{name}.{inner}", item) for inner, item in value.items())
+        else:
+            yield str(name), value
+
+
+def _toml(value: object) -> str:
+    # These values are written the same way in JSON and in TOML.
+    return msgspec.json.encode(value).decode()
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):
+        return "someone"

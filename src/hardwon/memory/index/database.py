@@ -1,0 +1,80 @@
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hardwon import files
+
+#: Raise it with any change to the schema or to what the fold makes of a ledger.
+VERSION = 1
+#: For a list of values as one parameter: `id in {EACH}`.
+EACH = "(select value from json_each(?))"
+_WAIT_SECONDS = 600
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / f"index-{VERSION}.sqlite"
+        files.make_folder(folder, private=True)
+        if not self.path.exists():
+            self.path.touch(mode=0o600)
+        self._connection = sqlite3.connect(
+            self.path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+
+    def prepare(self) -> None:
+        """Call it under the memory's lock: changing the journal mode does not wait for others."""
+        self.run("pragma journal_mode = wal")
+        if not self.value("select count(*) from sqlite_master"):
+            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+            self._connection.executescript(f"begin; {schema} commit;")
+        self.run("pragma synchronous = normal")
+        self.run("pragma secure_delete = on")
+
+    def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self._connection.execute(sql, [_parameter(parameter) for parameter in parameters])
+
+    def run_each(self, sql: str, rows: Iterable[tuple[object, ...]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.run(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        return next(iter(self.column(sql, *parameters)), None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        self.run("begin immediate")
+        with self._connection:
+            yield
+
+    def clear(self) -> None:
+        """Forget all that came from files. What was seen of transcripts goes too, so they are read again."""
+        for table in self.column("select name from pragma_table_list where type in ('table', 'virtual')"):
+            if not table.startswith("sqlite_"):
+                self.run(f"delete from {table}")
+
+    def compact(self) -> None:
+        """Leave no trace of deleted rows, in the search tables or in the log."""
+        for table in self.column("select name from pragma_table_list where type = 'virtual'"):
+            self.run(f"insert into {table} ({table}) values ('rebuild')")
+        self.run("pragma wal_checkpoint(truncate)")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def destroy(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+
+def _parameter(value: object) -> object:
+    return msgspec.json.encode(value).decode() if isinstance(value, list | set | tuple) else value

@@ -1,0 +1,101 @@
+"""The fold's results."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+import msgspec
+
+from hardwon.memory.index.database import EACH, Database
+from hardwon.memory.index.terms import query, terms
+from hardwon.model.finding import Finding, Status
+from hardwon.model.proposal import Kind
+from hardwon.policy.lifecycle import may_activate
+
+_QUOTES_SEARCHED = 5
+_decode = msgspec.json.Decoder(Finding).decode
+
+
+class Findings:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all(self, project: str, *, status: Status | None = None, kinds: Collection[Kind] = ()) -> list[Finding]:
+        filters = {"project = ?": project, "status = ?": status, f"kind in {EACH}": list(kinds)}
+        given = {test: value for test, value in filters.items() if value}
+        return self._select(" and ".join(given), *given.values())
+
+    def get(self, id: str) -> Finding | None:
+        """By its id or that of any of its proposals, so ids from before a merge still resolve."""
+        return next(iter(self._select("id = (select finding from aliases where proposal = ?)", id)), None)
+
+    def starting_with(self, prefix: str) -> list[Finding]:
+        return self._select("id in (select finding from aliases where proposal >= ?1 and proposal < ?1 || '~')", prefix)
+
+    def of_user(self) -> list[Finding]:
+        """The active findings that hold in every project."""
+        return self._select("scope = 'user' and status = 'active'")
+
+    def waiting(self, project: str) -> list[Finding]:
+        return self._select("project = ? and waiting", project)
+
+    def ripe(self, project: str) -> list[Finding]:
+        """Those that have earned a rule with nobody approving."""
+        return self._select("project = ? and ripe", project)
+
+    def counts(self, project: str) -> dict[str, int]:
+        return dict(self._db.run("select status, count(*) from findings where project = ? group by status", project))
+
+    def count_waiting(self, project: str) -> int:
+        return int(self._db.value("select count(*) from findings where project = ? and waiting", project))
+
+    def search(self, project: str | None, text: str, limit: int, *, kinds: Collection[Kind] = ()) -> list[Finding]:
+        """The best matches by words, in one project or in all."""
+        if not (expression := query(text)):
+            return []
+        numbers = self._db.column(
+            f"""select f.number from finding_terms cross join findings f on f.number = finding_terms.rowid
+                where finding_terms match ? and coalesce(f.project = ?, 1) and (? or f.kind in {EACH})
+                order by rank, f.id limit ?""",
+            *(expression, project, not kinds, list(kinds), limit),
+        )
+        return [self._select("number = ?", number)[0] for number in numbers]
+
+    def crossed(self, project: str, horizon: datetime) -> list[str]:
+        """Ids of the findings that have gone stale, or stopped being so, as the horizon moved."""
+        sql = """select id from findings where project = ?1 and stale = 0 and last_seen < ?2
+                 union all select id from findings where project = ?1 and stale = 1 and last_seen >= ?2"""
+        return self._db.column(sql, project, horizon.timestamp())
+
+    def replace(self, findings: Sequence[Finding]) -> None:
+        """Put these in the place of whichever findings held their proposals."""
+        db, proposals = self._db, [proposal for finding in findings for proposal in finding.proposals]
+        db.run(
+            f"delete from finding_terms where rowid in (select number from findings where id in {EACH})",
+            proposals,
+        )
+        db.run(f"delete from findings where id in {EACH}", proposals)
+        for finding in findings:
+            number = db.value(
+                "insert into findings values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) returning number",
+                *(finding.id, finding.project, finding.kind, finding.status, finding.scope, finding.waiting),
+                *(
+                    may_activate(finding),
+                    finding.stale,
+                    finding.last_seen.timestamp(),
+                    msgspec.json.encode(finding),
+                ),
+            )
+            db.run("insert into finding_terms (rowid, terms) values (?, ?)", number, terms(_searchable(finding)))
+            db.run_each("replace into aliases values (?, ?)", ((id, finding.id) for id in finding.proposals))
+
+    def _select(self, where: str, *parameters: object) -> list[Finding]:
+        return [
+            _decode(body)
+            for body in self._db.column(f"select body from findings where {where} order by id", *parameters)
+        ]
+
+
+def _searchable(finding: Finding) -> str:
+    # Quotes find a finding in the words, and the language, that people really use.
+    quotes = (evidence.quote for evidence in finding.evidence[-_QUOTES_SEARCHED:])
+    return "\n".join([finding.title, finding.text, *(entity.name for entity in finding.entities), *quotes])

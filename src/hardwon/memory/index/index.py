@@ -1,0 +1,137 @@
+"""Keeps the database in step with the files: reads the new ones, and refolds only what they touch."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from hardwon.memory import layout
+from hardwon.memory.index.database import Database
+from hardwon.memory.index.entries import Entries, decode
+from hardwon.memory.index.findings import Findings
+from hardwon.memory.index.sessions import Sessions
+from hardwon.model.entry import Link, Progress, Tombstone
+from hardwon.model.ids import digest
+from hardwon.model.proposal import LOCAL
+from hardwon.model.settings import Settings
+from hardwon.model.timeline import Event
+from hardwon.policy.erasure import spare
+from hardwon.policy.fold import Context, fold
+
+_DAWN = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Index:
+    def __init__(self, root: Path, db: Database, settings: Settings) -> None:
+        self._root = root
+        self._settings = settings
+        self.db = db
+        self.sessions = Sessions(db)
+        self.entries = Entries(db)
+        self.findings = Findings(db)
+
+    def refresh(self) -> None:
+        """Catch up with the folder, whoever wrote to it."""
+        present, known = set(layout.paths(self._root)), set(self.db.column("select path from files"))
+        rules = digest(self._settings.thresholds, self._settings.team.is_team_memory)
+        unchanged_rules = self.db.value("select value from meta where key = 'rules'") == rules
+        if present == known and unchanged_rules:
+            return
+        with self.db.transaction():
+            if known - present:
+                self.rebuild()
+            else:
+                self.add(present - known)
+            if not unchanged_rules:
+                self._refold(set(self.db.column("select id from findings")))
+            self.db.run("replace into meta values ('rules', ?)", rules)
+
+    def add(self, paths: Collection[str]) -> None:
+        with self.db.transaction():
+            if self._new_tombstones(paths):
+                self.rebuild()
+            else:
+                self._take(paths)
+
+    def rebuild(self) -> None:
+        with self.db.transaction():
+            self.db.clear()
+            paths = list(layout.paths(self._root))
+            self.db.run_each("insert into erased values (?)", ((id,) for id in self._new_tombstones(paths)))
+            self._take(paths)
+
+    def transcript(self, path: Path) -> bytes | None:
+        """What `encode` noted of a transcript, so that it need not read an unchanged one again."""
+        seen: bytes | None = self.db.value("select seen from transcripts where path = ?", bytes(path))
+        return seen
+
+    def note_transcript(self, path: Path, seen: bytes) -> None:
+        self.db.run("replace into transcripts values (?, ?)", bytes(path), seen)
+
+    def erased(self) -> set[str]:
+        return set(self.db.column("select id from erased"))
+
+    def damaged(self) -> dict[str, str]:
+        return dict(self.db.run("select path, damage from files where damage is not null"))
+
+    def projects(self) -> list[str]:
+        return self.db.column("select project from sessions union select project from findings")
+
+    def _new_tombstones(self, paths: Collection[str]) -> set[str]:
+        lines = (line for path in paths if "/ledger/" in path for line in layout.read(self._root, path).lines)
+        tombstones = (decode(line, Tombstone) for line in lines if b'"tombstone"' in line)
+        ids = {id for tombstone in tombstones if tombstone for id in tombstone.ids}
+        return ids and ids - self.erased()
+
+    def _take(self, paths: Collection[str]) -> None:
+        erased = self.erased()
+        touched: set[str] = set()
+        projects = set()
+        for path in sorted(paths):
+            stored = layout.read(self._root, path)
+            is_new = self.db.run("insert or ignore into files values (?, ?)", path, stored.damage).rowcount
+            if not is_new or not (header := stored.header):
+                continue
+            projects.add(header.project)
+            lines = list(spared(stored.lines, erased))
+            if not header.session:
+                touched.update(key for line in lines for key in self._take_entry(path, header, line))
+            elif header.session.id not in erased:
+                events = [event for line in lines if (event := decode(line, Event))]
+                self.sessions.add(path, header, header.session, events)
+        touched |= self.entries.citing(self.sessions.rejoined)
+        self.sessions.rejoined.clear()
+        touched.update(id for project in projects for id in self.findings.crossed(project, self._horizon(project)))
+        self._refold(touched)
+
+    def _take_entry(self, path: str, header: layout.Header, line: bytes) -> set[str]:
+        match decode(line, Progress) or decode(line, Link):
+            case Progress() as progress:
+                self.entries.mark_read(header, progress)
+                if progress.task == "propose":
+                    self.sessions.mark_read(header.project, progress.read, skimmed=progress.by == LOCAL)
+            case Link(sessions=[first, *others]):
+                for other in others:
+                    self.sessions.link(header.project, first, other, in_ledger=True)
+        return self.entries.add(path, header, line)
+
+    def _refold(self, keys: set[str]) -> None:
+        settings = self._settings
+        context = Context(settings.thresholds, settings.team.is_team_memory, self.sessions.conversation, self._horizon)
+        if keys:
+            self.findings.replace(fold(self.entries.related(keys), context))
+
+    def _horizon(self, project: str) -> datetime:
+        """Counted from the newest session, not from today, so that a project at rest does not age."""
+        age = (self.sessions.newest(project) or _DAWN) - _DAWN
+        return _DAWN + timedelta(days=max(0, age.days - self._settings.thresholds.stale_days))
+
+
+def spared(lines: list[bytes], erased: set[str]) -> Iterator[bytes]:
+    """The lines that tombstones leave, byte for byte where they take nothing."""
+    for line in lines:
+        if not erased:
+            yield line
+        elif (left := spare(whole := msgspec.json.decode(line), erased)) is not None:
+            yield line if left == whole else msgspec.json.encode(left)

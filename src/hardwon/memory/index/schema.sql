@@ -1,0 +1,62 @@
+-- Everything here but `transcripts` follows from the memory's files, and that can be read again too.
+create table meta (key text primary key, value text not null);
+create table files (path text primary key, damage text) without rowid;
+create table erased (id text primary key) without rowid;
+create table transcripts (path blob primary key, seen blob not null) without rowid;
+
+-- Episodes
+create table segments (
+  project text, session text, sequence integer, path text, header blob,
+  primary key (project, session, sequence, path)
+) without rowid;
+create table sessions (
+  number integer primary key, project text, id text, host text, subagent integer,
+  started real, ended real, human_turns integer default 0, tool_calls integer default 0,
+  unique (project, id)
+);
+create index sessions_by_time on sessions (project, ended);
+create table events (id text, session integer, primary key (id, session)) without rowid;
+-- The events that stand in more than one session, once for each.
+create table copies (session integer, id text, kind text, primary key (session, id)) without rowid;
+-- Only sessions that have joined another are listed.
+create table conversations (
+  project text, session text, conversation text, primary key (project, session)
+) without rowid;
+create index conversations_by_id on conversations (project, conversation);
+create table links (
+  project text, first text, second text, in_ledger integer, primary key (project, first, second)
+) without rowid;
+create table unread (
+  project text, event text, session text, skimmed integer, primary key (project, event)
+) without rowid;
+create index unread_by_depth on unread (project, skimmed, session);
+create virtual table turn_terms using fts5 (
+  terms, project unindexed, session unindexed, event unindexed,
+  tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+-- Ledger
+create table entries (
+  number integer primary key, identity text unique, type text, project text, session text,
+  author text, time text, path text, line blob
+);
+create index entries_by_type on entries (project, type, time);
+create index entries_by_session on entries (project, session) where session is not null;
+create table keys (key text, entry integer, primary key (key, entry)) without rowid;
+create table citations (project text, session text, proposal text, primary key (project, session, proposal)) without rowid;
+create table reads (
+  project text, task text, id text, skimmed integer, author text,
+  primary key (project, task, id, skimmed, author)
+) without rowid;
+
+-- The fold's results
+create table findings (
+  number integer primary key, id text unique, project text, kind text, status text, scope text,
+  waiting integer, ripe integer, stale integer, last_seen real, body blob
+);
+create index findings_by_status on findings (project, status, waiting, kind);
+create index findings_by_age on findings (project, stale, last_seen);
+create index findings_of_user on findings (scope) where scope = 'user';
+create index findings_ripe on findings (project) where ripe;
+create table aliases (proposal text primary key, finding text) without rowid;
+create virtual table finding_terms using fts5 (terms, tokenize = 'porter unicode61 remove_diacritics 2');

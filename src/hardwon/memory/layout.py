@@ -1,0 +1,103 @@
+"""The memory's files. Each is JSON Lines under a header, and is never changed once it has its name."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from hardwon import files
+from hardwon.model.entry import Stamp
+from hardwon.model.errors import NewerFormatError
+from hardwon.model.timeline import Session
+
+FORMAT = 1
+Audience = Literal["projects", "personal"]
+Shelf = Literal["episodes", "ledger"]
+
+
+class Header(msgspec.Struct, omit_defaults=True, kw_only=True):
+    format: int
+    project: str
+    audience: Audience
+    author: str
+    time: datetime
+    #: How many lines follow, so that a file which was cut short is known for one.
+    lines: int
+    #: Of an episode: its session, and how many segments came before this one.
+    session: Session | None = None
+    sequence: int = 0
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(self.project, self.author, self.time)
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+@dataclass
+class StoredFile:
+    header: Header | None
+    #: Its whole lines. Those of a damaged file are kept as far as they go.
+    lines: list[bytes]
+    damage: str | None = None
+
+
+def write(root: Path, header: Header, lines: Sequence[bytes]) -> str:
+    """Store a file under a name made from its content. Returns its path within the memory."""
+    header = msgspec.structs.replace(header, lines=len(lines))
+    content = b"\n".join([msgspec.json.encode(header), *lines, b""])
+    shelf: Shelf = "episodes" if header.session else "ledger"
+    name = hashlib.sha256(content).hexdigest()[:24]
+    path = f"{header.audience}/{header.project}/{shelf}/{header.time:%Y-%m}/{name}.jsonl"
+    # An episode can be read again from its transcript. An answer would have to be paid for again.
+    files.write(root / path, content, private=True, durable=shelf == "ledger")
+    return path
+
+
+def read(root: Path, path: str) -> StoredFile:
+    first, *lines = [line for line in (root / path).read_bytes().splitlines() if line.strip()] or [b""]
+    first = first.removeprefix(b"\xef\xbb\xbf")
+    try:
+        if (version := msgspec.json.decode(first, type=_Version).format) > FORMAT:
+            raise NewerFormatError(
+                f"{root / path} has format {version}, and this hardwon reads up to {FORMAT}. Upgrade hardwon."
+            )
+        header = msgspec.json.decode(first, type=Header)
+    except (ValueError, RecursionError):
+        return StoredFile(None, [], "its first line is not a header")
+    if not path.startswith(f"{header.audience}/{header.project}/"):
+        return StoredFile(None, [], f"it belongs under {header.audience}/{header.project}")
+    whole = [line for line in lines if _is_object(line)]
+    damage = None if len(whole) == header.lines else f"it has {len(whole)} whole lines of {header.lines}"
+    return StoredFile(header, whole, damage)
+
+
+def paths(root: Path) -> Iterator[str]:
+    """Every stored file, as a path within the memory."""
+    for audience in ("projects", "personal"):
+        for month in root.glob(f"{audience}/*/*/*/"):
+            if month.parent.name in ("episodes", "ledger") and month.is_dir():
+                folder = month.relative_to(root).as_posix()
+                yield from (f"{folder}/{name}" for name in os.listdir(month) if name.endswith(".jsonl"))
+
+
+class _Anything(msgspec.Struct):
+    pass
+
+
+_decode_anything = msgspec.json.Decoder(_Anything).decode
+
+
+def _is_object(line: bytes) -> bool:
+    try:
+        _decode_anything(line)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -1,0 +1,104 @@
+"""One memory, seen from one project. Everything that does work is handed one of these."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Self
+
+from hardwon.memory import config
+from hardwon.memory.index import Index
+from hardwon.memory.projects import Projects, root_of
+from hardwon.memory.store import Store
+from hardwon.model.entry import Entry
+from hardwon.model.errors import UsageError
+from hardwon.model.finding import Finding
+from hardwon.model.project import Project
+from hardwon.model.settings import Settings
+from hardwon.model.timeline import Timeline
+
+if TYPE_CHECKING:
+    from hardwon.privacy import Redactor
+
+SHORTEST_ID = 4
+
+
+@dataclass
+class Workspace:
+    store: Store
+    projects: Projects
+    project: Project
+    config: config.Config
+
+    @classmethod
+    def open(cls, memory: Path, folder: Path) -> Self:
+        if not folder.is_dir():
+            raise UsageError(f"The project folder {folder} does not exist.")
+        if memory.exists() and not memory.is_dir():
+            raise UsageError(f"The memory must be a folder, and {memory} is a file.")
+        root = root_of(folder) or folder
+        loaded = config.load(memory, root)
+        store = Store(memory, loaded.settings)
+        projects = Projects(memory)
+        return cls(store, projects, projects.identify(root), loaded)
+
+    def of(self, project: Project) -> Self:
+        """The same memory, seen from another project and with that project's settings."""
+        if project.id == self.project.id:
+            return self
+        loaded = config.load(self.store.root, project.root)
+        return type(self)(Store(self.store.root, loaded.settings), self.projects, project, loaded)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Self]:
+        """A copy to work on, which is thrown away."""
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            memory = Path(scratch, "memory")
+            if self.store.root.exists():
+                shutil.copytree(
+                    self.store.root,
+                    memory,
+                    ignore=shutil.ignore_patterns(".*", "index-*", "*.lock", "backups"),
+                )
+            copy = type(self).open(memory, self.project.root)
+            try:
+                yield copy
+            finally:
+                copy.store.close()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.config.settings
+
+    @cached_property
+    def redactor(self) -> "Redactor":
+        from hardwon.privacy import Redactor
+
+        privacy = self.settings.privacy
+        return Redactor(privacy.custom_redaction_patterns, enabled=privacy.redact_sensitive)
+
+    @property
+    def index(self) -> Index:
+        return self.store.index
+
+    def record(self, *entries: Entry) -> None:
+        with self.store.lock:
+            self.projects.save()
+            self.store.record(self.project.id, entries)
+
+    def timeline(self, session: str) -> Timeline | None:
+        return self.store.timeline(self.project.id, session)
+
+    def finding(self, id: str) -> Finding:
+        """By an id or the start of one: of this project, or a rule for all the user's projects."""
+        prefix = id.strip().lower()
+        candidates = self.index.findings.starting_with(prefix) if len(prefix) >= SHORTEST_ID else []
+        matches = [found for found in candidates if found.project == self.project.id or found.scope == "user"]
+        if len(matches) > 1:
+            raise UsageError(f"{id} could be any of {', '.join(found.id for found in matches)}. Type more of it.")
+        if not matches:
+            raise UsageError(f"This project has no finding {id}. `hardwon list` shows their ids.")
+        return matches[0]

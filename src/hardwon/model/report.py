@@ -1,0 +1,112 @@
+"""What a run did. `--json` prints these, field for field."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from hardwon.model.finding import Finding
+
+
+class Skipped(Struct):
+    path: str
+    reason: str
+
+
+class Encoded(Struct, kw_only=True):
+    #: Of the files read. What forks have copied counts once.
+    sessions: int = 0
+    conversations: int = 0
+    human_turns: int = 0
+    tool_calls: int = 0
+    #: Events that the memory did not have yet.
+    new_events: int = 0
+    #: Files, and lines of files, that could not be read.
+    skipped: list[Skipped] = []
+    #: Transcripts that belong to no known project.
+    unassigned: list[str] = []
+    #: Things worth knowing, such as how far back the history goes.
+    notices: list[str] = []
+
+    @property
+    def unfinished(self) -> bool:
+        """There were files to read, and none could be."""
+        return bool(self.skipped) and not self.sessions
+
+
+class Question(Struct, kw_only=True):
+    """A request, for the user's own agent to answer, or as a dry run would send it."""
+
+    id: str
+    task: str
+    prompt: str
+    schema: dict[str, Any]
+    tokens: int
+    sessions: list[str]
+    #: Holds the prompt and the schema, for a subagent to read.
+    file: str | None = None
+
+
+class Dropped(Struct):
+    proposal: str
+    reason: str
+
+
+class Failed(Struct):
+    sessions: list[str]
+    reason: str
+    #: Later runs pass over it, until they are told to retry.
+    parked: bool = False
+
+
+class Extracted(Struct, kw_only=True):
+    proposer: str
+    dry_run: bool = False
+    requests: list[Question] = []
+    answered: int = 0
+    #: Requests sent in a batch, whose answers a later run collects.
+    awaited: int = 0
+    #: Findings that are new, or have new evidence.
+    learned: list[Finding] = []
+    #: Findings that became rules with nobody approving.
+    activated: list[Finding] = []
+    dropped: list[Dropped] = []
+    failed: list[Failed] = []
+    #: Why the run ended with work left over, if it did.
+    stopped: str | None = None
+    #: In a dry run these two are estimates.
+    tokens: int = 0
+    usd: float = 0.0
+    #: How tokens were counted before sending.
+    sized_by: str = "estimate"
+    #: Findings that wait for review, and sessions that no model has read.
+    waiting: int = 0
+    unread: int = 0
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self.failed or self.stopped)
+
+
+class Status(Struct, kw_only=True):
+    memory: str
+    project: str
+    root: str
+    sessions: int
+    conversations: int
+    human_turns: int
+    tool_calls: int
+    first_session: datetime | None
+    last_session: datetime | None
+    last_extracted: datetime | None
+    #: Sessions that no model has read, and those of them that are parked.
+    unread: int
+    parked: list[str]
+    #: By status.
+    findings: dict[str, int]
+    waiting: int
+    rules: int
+    usd: float
+    tokens: int
+    #: Stored files that cannot be read whole, and why.
+    damaged: dict[str, str]

@@ -1,0 +1,214 @@
+"""Ledger entries in, findings out. The same entries give the same findings, in any order."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from hardwon.model.decision import Decision, Grouping
+from hardwon.model.finding import Finding
+from hardwon.model.ids import short
+from hardwon.model.proposal import LOCAL, REMEMBERED, Evidence, Proposal, Verdict
+from hardwon.model.settings import Thresholds
+from hardwon.policy import dedup, lifecycle, wording
+from hardwon.policy.decisions import prevailing, unreplaced
+from hardwon.policy.dedup import Group, Partition
+
+Folded = Proposal | Verdict | Decision | Grouping
+E = TypeVar("E", Proposal, Verdict, Decision, Grouping)
+
+
+@dataclass(frozen=True)
+class Context:
+    thresholds: Thresholds
+    team: bool
+    #: A session's conversation, given its project and its id.
+    conversation: Callable[[str, str], str]
+    #: The time before which a project's unapproved findings are stale.
+    horizon: Callable[[str], datetime]
+
+
+def keys(entry: Folded) -> set[str]:
+    """Entries that share no key, directly or through others, cannot affect each other's findings."""
+    match entry:
+        case Proposal():
+            return {entry.id, dedup.topic(entry)}
+        case Verdict():
+            return {entry.subject, entry.other or entry.subject}
+        case Decision():
+            return {entry.finding}
+        case Grouping():
+            return {id for part in entry.parts for id in part}
+
+
+def fold(entries: Sequence[Folded], context: Context) -> list[Finding]:
+    proposals: dict[str, Proposal] = {}
+    for proposal in _recorded(entries, Proposal):
+        proposals.setdefault(proposal.id, proposal)
+    verdicts = [verdict for verdict in _recorded(entries, Verdict) if all(id in proposals for id in keys(verdict))]
+    decisions = [decision for decision in unreplaced(_recorded(entries, Decision)) if decision.finding in proposals]
+    parts = dedup.partition(proposals, verdicts, _recorded(entries, Grouping), decisions)
+
+    outworded = {verdict.other if verdict.relation == "refines" else verdict.subject for verdict in parts.accepted}
+    findings = {group: _describe(group, outworded, context) for group in dict.fromkeys(parts.group_of.values())}
+    refiners = {verdict.subject for verdict in parts.accepted if verdict.relation == "refines"}
+    set_aside = _relate(parts, findings, verdicts)
+    for group, finding in findings.items():
+        decided = prevailing(group.decisions)
+        finding.status, finding.reason = lifecycle.status(
+            finding, decided, context.thresholds, set_aside=set_aside.get(group)
+        )
+        _apply(finding, decided, refined=finding.wording in refiners)
+    _suspend_approved_opposites(findings.values())
+    return sorted(findings.values(), key=lambda finding: finding.id)
+
+
+def _recorded(entries: Iterable[Folded], kind: type[E]) -> list[E]:
+    of_kind = (entry for entry in entries if isinstance(entry, kind))
+    return sorted(of_kind, key=lambda entry: (entry.stamp.time, msgspec.json.encode(entry)))
+
+
+def _describe(group: Group, outworded: set[str | None], context: Context) -> Finding:
+    """A finding by its own proposals, before other findings and decisions bear on it."""
+    proposals = sorted(group.proposals, key=lambda proposal: (proposal.stamp.time, proposal.id))
+    first, project = proposals[0], proposals[0].stamp.project
+    best = min(proposals, key=lambda proposal: (proposal.by == LOCAL, proposal.id in outworded))
+    evidence = _evidence(proposals, context)
+    occurrences = len({cited.conversation for cited in evidence} - {REMEMBERED}) or 1
+    times = [cited.time for cited in evidence if cited.time] or [first.stamp.time]
+    about_command = any(proposal.about_command for proposal in proposals)
+    # A rule about a command would load too late if it waited for a matching file.
+    paths = [] if about_command else _paths(group)
+    finding = Finding(
+        id=first.id,
+        project=project,
+        kind=best.kind,
+        category=best.category,
+        title=best.title,
+        text=best.text,
+        detected=best.detected,
+        strength=lifecycle.strength(occurrences, context.thresholds),
+        occurrences=occurrences,
+        evidence=evidence,
+        authors=sorted({cited.author for cited in evidence} or {first.stamp.author}),
+        first_seen=min(times),
+        last_seen=max(times),
+        scope="paths" if paths else "project",
+        paths=paths,
+        entities=list(dict.fromkeys(entity for proposal in proposals for entity in proposal.entities)),
+        details=best.details,
+        proposals=[proposal.id for proposal in proposals],
+        wording=best.id,
+        by=best.by,
+        standing=any(proposal.standing for proposal in proposals),
+        personal=any(proposal.personal for proposal in proposals),
+        about_command=about_command,
+        stale=max(times) < context.horizon(project),
+        decisions=sorted({decision.id for decision in group.decisions}),
+    )
+    finding.holds = lifecycle.holds(finding, proposals, team=context.team)
+    return finding
+
+
+def _evidence(proposals: list[Proposal], context: Context) -> list[Evidence]:
+    """Each event once, oldest first, in a model's choice of quote where there is one."""
+    by_event: dict[str, Evidence] = {}
+    for proposal in sorted(proposals, key=lambda proposal: proposal.by == LOCAL):
+        for cited in proposal.evidence:
+            conversation = context.conversation(proposal.stamp.project, cited.session)
+            author = cited.author or proposal.stamp.author
+            by_event.setdefault(cited.event, replace(cited, conversation=conversation, author=author))
+    return sorted(by_event.values(), key=lambda cited: (cited.time.timestamp() if cited.time else 0, cited.event))
+
+
+def _paths(group: Group) -> list[str]:
+    """Every path that it was said of; none if it was ever said of the whole project."""
+    judged = [proposal for proposal in group.proposals if proposal.by != LOCAL] or group.proposals
+    if all(proposal.paths for proposal in judged):
+        return sorted({path for proposal in judged for path in proposal.paths})
+    return []
+
+
+def _relate(parts: Partition, findings: dict[Group, Finding], verdicts: list[Verdict]) -> dict[Group, str]:
+    """Note conflicts, echoes and hand-written lines on the findings. Returns reasons not to offer some."""
+    set_aside = {}
+    withdrawals = set()
+    for verdict in verdicts:
+        group = parts.group_of[verdict.subject]
+        if verdict.relation == "written":
+            findings[group].written_at = verdict.place
+        elif verdict.relation == "contradicts" and verdict.place:
+            findings[group].contradicted_at = verdict.place
+        elif verdict.relation == "withdraws" and verdict.other:
+            withdrawals.add((group, parts.group_of[verdict.other]))
+        elif verdict.relation == "thin" and all(p.stamp.time <= verdict.stamp.time for p in group.proposals):
+            set_aside[group] = "Too thin for a rule, until more evidence comes."
+
+    for group, others in _neighbours(parts, parts.opposites).items():
+        rivals = [other for other in others if _clash(group, other)]
+        findings[group].conflicts = sorted(findings[rival].id for rival in rivals)
+        findings[group].withdraws = sorted(findings[rival].id for rival in rivals if (group, rival) in withdrawals)
+
+    for group, others in _neighbours(parts, parts.echoes).items():
+        findings[group].also_in = sorted({findings[other].project for other in others if _open(other)})
+        for decision in (decision for other in others for decision in prevailing(other.decisions)):
+            if decision.rule and decision.rule.scope == "user":
+                set_aside[group] = f"Your rule for all projects, {short(decision.rule.id)}, says this already."
+    return set_aside
+
+
+def _neighbours(parts: Partition, pairs: list[tuple[str, str]]) -> dict[Group, set[Group]]:
+    neighbours = defaultdict(set)
+    for first, second in pairs:
+        one, other = parts.group_of[first], parts.group_of[second]
+        if one is not other:
+            neighbours[one].add(other)
+            neighbours[other].add(one)
+    return neighbours
+
+
+def _open(group: Group) -> bool:
+    return not any(decision.action in lifecycle.CLOSING for decision in prevailing(group.decisions))
+
+
+def _clash(one: Group, other: Group) -> bool:
+    same_project = one.proposals[0].stamp.project == other.proposals[0].stamp.project
+    return same_project and _open(one) and _open(other) and not wording.disjoint(_reach(one), _reach(other))
+
+
+def _reach(group: Group) -> list[str]:
+    """The paths that it holds for: as approved, where the person chose some."""
+    approved = (decision.rule.paths for decision in prevailing(group.decisions) if decision.rule)
+    return next(approved, None) or _paths(group)
+
+
+def _apply(finding: Finding, decided: list[Decision], *, refined: bool) -> None:
+    """The text that was approved is the text that holds."""
+    if not decided:
+        return
+    finding.superseded_by = decided[0].successor
+    if (rule := decided[0].rule) and len(decided) == 1:
+        if refined and finding.wording != rule.wording and finding.status == "active":
+            finding.refinement = finding.text
+        finding.title, finding.text, finding.scope, finding.paths = (
+            rule.title,
+            rule.text,
+            rule.scope,
+            rule.paths,
+        )
+        finding.rule = rule if finding.status == "active" else None
+
+
+def _suspend_approved_opposites(findings: Iterable[Finding]) -> None:
+    """An approved rule outlasts a challenge until that is approved. Two approved opposites both stop."""
+    active = {finding.id: finding for finding in findings if finding.status == "active"}
+    for finding in active.values():
+        if rivals := [short(id) for id in finding.conflicts if id in active]:
+            finding.status, finding.rule = "conflicted", None
+            finding.reason = (
+                f"Approved, but so was its opposite, {', '.join(rivals)}. Approve the one that should hold."
+            )

@@ -1,0 +1,144 @@
+"""From counts and decisions to a status, and from a finding to its rule."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from hardwon.model.decision import Action, Decision, Rule, Strength
+from hardwon.model.finding import Finding, Status
+from hardwon.model.ids import short
+from hardwon.model.proposal import NOTE_KINDS, Proposal
+from hardwon.model.settings import Thresholds
+from hardwon.policy.safeguards import weakening
+
+CLOSING: dict[Action, Status] = {
+    "reject": "rejected",
+    "retire": "retired",
+    "demote": "retired",
+    "supersede": "superseded",
+}
+SESSIONS_SHOWN = 5
+TITLE_LENGTH = 72
+
+
+def strength(occurrences: int, thresholds: Thresholds) -> Strength:
+    if occurrences >= thresholds.critical_pattern:
+        return "critical"
+    if occurrences >= thresholds.strong_pattern:
+        return "strong"
+    return "emerging" if occurrences >= thresholds.emerging_pattern else "note"
+
+
+def holds(finding: Finding, proposals: Sequence[Proposal], *, team: bool) -> list[str]:
+    """Why only an approval can make it active, however often it was seen."""
+    effect = weakening(f"{finding.title}. {finding.text} {finding.detected}")
+    reasons = {
+        "nobody typed it: it rests on what the agent did": all(e.origin != "typed" for e in finding.evidence),
+        "it weakens a safeguard" + (f": it {effect}" if effect else ""): bool(effect)
+        or any(proposal.weakens_safeguard for proposal in proposals),
+        "it is personal": finding.personal,
+        "it is in a team's memory": team,
+        f"it is a {finding.kind}": finding.kind in ("skill", "guard"),
+    }
+    return [reason for reason, applies in reasons.items() if applies]
+
+
+def status(
+    finding: Finding, decided: Sequence[Decision], thresholds: Thresholds, *, set_aside: str | None
+) -> tuple[Status, str]:
+    """The status and its reason. `set_aside` is a reason not to offer it, such as thin evidence."""
+    decision = decided[0] if decided else None
+    if decision and decision.action in CLOSING:
+        closed = CLOSING[decision.action]
+        return (
+            closed,
+            f"{closed.capitalize()}: {decision.reason}" if decision.reason else f"{closed.capitalize()}.",
+        )
+    if len(decided) > 1:
+        return "conflicted", "Two different texts were approved. Approve the one that should hold."
+    if decision and decision.rule and not decision.automatic:
+        return "active", f"Approved by {decision.stamp.author}."
+    if finding.withdraws:
+        return "conflicted", f"Takes back {_listed(finding.withdraws)}. Approving it retires that."
+    if finding.conflicts:
+        return "conflicted", f"Contradicts {_listed(finding.conflicts)}. Approving one supersedes the other."
+    if place := finding.contradicted_at:
+        return "conflicted", f"Contradicts {place}: {place.text}"
+    if decision and decision.rule:
+        return "active", f"Activated by itself after {decision.rule.occurrences} conversations."
+    if place := finding.written_at:
+        return (
+            "tracked",
+            f"Already written at {place}, and had to be said anyway: that rule is being ignored.",
+        )
+    if set_aside:
+        return "tracked", set_aside
+    return _by_count(finding, thresholds)
+
+
+def _by_count(finding: Finding, thresholds: Thresholds) -> tuple[Status, str]:
+    seen = f"Seen in {finding.occurrences} conversation{'' if finding.occurrences == 1 else 's'}"
+    if finding.stale:
+        return "tracked", f"Stale: not seen in the project's last {thresholds.stale_days} days."
+    if finding.also_in:
+        return (
+            "pending",
+            f"Also found in {', '.join(finding.also_in)}: it could be a rule for all your projects.",
+        )
+    if finding.strength in ("strong", "critical"):
+        return "pending", f"{seen}."
+    if finding.standing and (thresholds.offer_standing or finding.kind in ("skill", "guard")):
+        return "pending", f"{seen}, and meant to last."
+    if finding.personal and finding.kind not in NOTE_KINDS:
+        return "pending", "Personal matter: approve it to keep it, or reject it to erase it."
+    return "tracked", f"{seen}; offered at {thresholds.strong_pattern}."
+
+
+def may_activate(finding: Finding) -> bool:
+    """Whether it has earned a rule with nobody approving. The project's history must allow that too."""
+    undisputed = finding.status == "pending" and not finding.holds and not finding.decisions
+    return undisputed and finding.strength == "critical"
+
+
+def priority(finding: Finding) -> tuple[bool, bool, int, float]:
+    """Sorts the best use of a reviewer's minute first: conflicts, then what the person had to say most."""
+    typed = {evidence.conversation for evidence in finding.evidence if evidence.origin == "typed"}
+    return finding.status != "conflicted", not typed, -finding.occurrences, -finding.last_seen.timestamp()
+
+
+def freeze(finding: Finding) -> Rule:
+    """The rule that the finding would be, as it stands now."""
+    sessions = list(dict.fromkeys(short(evidence.conversation) for evidence in finding.evidence))
+    return Rule(
+        id=finding.id,
+        name=f"{slug(finding.title)}-{short(finding.id)}",
+        kind=finding.kind,
+        category=finding.category,
+        title=finding.title,
+        text=finding.text,
+        detected=finding.detected,
+        strength=finding.strength,
+        occurrences=finding.occurrences,
+        sessions=sessions[:SESSIONS_SHOWN],
+        scope=finding.scope,
+        paths=finding.paths,
+        private=finding.personal,
+        wording=finding.wording,
+        details=finding.details,
+    )
+
+
+def title_of(text: str) -> str:
+    """For a finding that no model has named."""
+    title = text.rstrip(".!。") if len(text) <= TITLE_LENGTH else f"{text[:TITLE_LENGTH].rsplit(' ', 1)[0]}…"
+    return title[:1].upper() + title[1:]
+
+
+def slug(title: str, fallback: str = "rule") -> str:
+    """Safe as a file name on every system."""
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:48].strip("-") or fallback
+
+
+def _listed(ids: list[str]) -> str:
+    return ", ".join(map(short, ids))

@@ -1,0 +1,98 @@
+"""Every proposal passes these checks, whoever made it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from hardwon.model.proposal import NOTE_KINDS, Evidence, Proposal
+from hardwon.model.timeline import Event, Session
+from hardwon.policy import wording
+
+MAX_TITLE = 120
+MAX_TEXT = 1000
+_SHORTEST_QUOTE = 4
+_LOOKALIKES = str.maketrans("‘’“”‹", "''\"\"<")
+_HOME_FOLDER = re.compile(r"(?<![\w.])(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+)[^\\/\s]+")
+
+
+class UnfoundedError(Exception):
+    """Why a citation or a proposal is dropped."""
+
+
+def cite(session: Session, event: Event, quote: str, *, author: str = "") -> Evidence:
+    """Evidence, if the quote occurs in the event. Of a call only what was done counts, not what came back."""
+    text = event.call.action if event.call else event.text
+    pieces = quote.translate(_LOOKALIKES).split()
+    # Requests show each event on one line, so only white space and letter case may differ.
+    found = re.search(r"\s+".join(map(re.escape, pieces)), text.translate(_LOOKALIKES), re.IGNORECASE)
+    if not found or len(found[0]) < max(1, min(_SHORTEST_QUOTE, len(text))):
+        raise UnfoundedError(f"the quote {quote[:80]!r} does not occur in the event that it cites")
+    return Evidence(
+        event=event.id,
+        session=session.id,
+        origin=event.origin,
+        quote=text[found.start() : found.end()],
+        source=event.source,
+        line=event.line,
+        time=event.time or session.started,
+        branch=session.branch,
+        author=author,
+    )
+
+
+def check(proposal: Proposal, folders: Iterable[str] = ()) -> Proposal:
+    """The proposal as it may be recorded. `folders` are the project's own, on whichever machine."""
+    typed = [cited for cited in proposal.evidence if cited.origin == "typed"]
+    if not proposal.evidence:
+        raise UnfoundedError("it cites no evidence")
+    if not typed and (proposal.category == "preference" or proposal.kind in NOTE_KINDS):
+        raise UnfoundedError("it cites no words that the person typed")
+    if not proposal.title.strip() or not proposal.text.strip():
+        raise UnfoundedError("it has no title or no text")
+    if len(proposal.text) > MAX_TEXT:
+        raise UnfoundedError(f"its text is longer than {MAX_TEXT} characters")
+
+    folders = sorted(folders, key=len, reverse=True)
+    title, text, detected = (_relative(part, folders) for part in (proposal.title, proposal.text, proposal.detected))
+    paths = globs(_relative(path, folders) for path in proposal.paths)
+    return replace(
+        proposal,
+        title=title[:MAX_TITLE],
+        text=_placed(text, paths) if proposal.about_command else text,
+        detected=detected[:MAX_TEXT],
+        paths=paths,
+        # What the agent did may illustrate a wish, but it does not count as the person saying it again.
+        evidence=typed if typed and proposal.kind == "pattern" else proposal.evidence,
+        personal=proposal.personal or bool(_HOME_FOLDER.search(f"{title} {text} {detected}")),
+    )
+
+
+def globs(paths: Iterable[str]) -> list[str]:
+    """Globs inside the project. One that leaves it, or matches everything, lifts the limit."""
+    cleaned = set()
+    for path in paths:
+        glob = PurePosixPath(path.strip().replace("\\", "/"))
+        if glob.is_absolute() or ".." in glob.parts or ":" in path or str(glob) in (".", "**", "**/*"):
+            return []
+        is_folder = path.rstrip().endswith(("/", "\\"))
+        cleaned.add(f"{glob}/**" if is_folder else str(glob))
+    return sorted(cleaned)
+
+
+def _relative(text: str, folders: list[str]) -> str:
+    """On one line, with paths inside the project made relative to it."""
+    for folder in folders:
+        if len(parts := re.split(r"[\\/]+", folder.rstrip("\\/"))) > 2:
+            pattern = r"[\\/]+".join(map(re.escape, parts))
+            text = re.sub(rf"{pattern}(?:([\\/]+)|(?![\w.-]))", lambda found: "" if found[1] else ".", text)
+    return " ".join(text.split())
+
+
+def _placed(text: str, paths: list[str]) -> str:
+    """A rule about a command is always loaded, so its text must say where it holds."""
+    folders = sorted({wording.directory(path) for path in paths})
+    if not folders or "" in folders or any(folder.rstrip("/") in text for folder in folders):
+        return text
+    return f"In {' and '.join(f'`{folder}`' for folder in folders)}: {text}"

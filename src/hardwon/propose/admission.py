@@ -1,0 +1,20 @@
+"""The door into the ledger. Whoever proposes, a proposal comes through here."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from hardwon.memory.workspace import Workspace
+from hardwon.model.proposal import Proposal
+from hardwon.policy import verify
+
+
+def admit(workspace: Workspace, proposal: Proposal, folders: Iterable[str | None] = ()) -> Proposal:
+    """Redacted, checked and given its id. `folders` are where its sessions ran. Raises `UnfoundedError`."""
+    written = ("title", "text", "detected", "paths", "entities", "details")
+    fields = msgspec.to_builtins(proposal)
+    fields |= {name: workspace.redactor.value(fields[name]) for name in written if name in fields}
+    roots = [str(root) for root in workspace.projects.roots_of(workspace.project.id)]
+    # A session that began in a subfolder of a known root has its paths made relative to that root.
+    elsewhere = [folder for folder in folders if folder and not folder.startswith(tuple(roots))]
+    return verify.check(msgspec.convert(fields, Proposal), [*roots, *elsewhere]).identified(workspace.project.id)

@@ -1,0 +1,78 @@
+"""The base of every answer's schema: strict for the API, forgiving of one bad item."""
+
+from typing import Any, Literal, Self, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
+
+from hardwon.model.report import Dropped
+
+
+def _all_required(schema: dict[str, Any]) -> None:
+    """The API allows 24 optional properties in a request. Defaults only serve answers that were typed freely."""
+    schema["required"] = list(schema["properties"])
+    schema["additionalProperties"] = False
+    for described in schema["properties"].values():
+        described.pop("default", None)
+        described.pop("title", None)
+
+
+class Item(BaseModel):
+    model_config = ConfigDict(json_schema_extra=_all_required, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, given: Any) -> Any:
+        """A null is a value left out, and a choice can come back in another letter case."""
+        if not isinstance(given, dict):
+            return given
+        choices = {name for name, field in cls.model_fields.items() if get_origin(field.annotation) is Literal}
+        values = {str(name).lower(): value for name, value in given.items() if value is not None}
+        return {name: str(value).strip().lower() if name in choices else value for name, value in values.items()}
+
+
+class Answer(Item):
+    """Each list of items is validated item by item."""
+
+    _dropped: list[Dropped] = PrivateAttr(default_factory=list)
+
+    @property
+    def dropped(self) -> list[Dropped]:
+        return self._dropped
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _without_bad_items(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(given, dict):
+            return validate(given)
+        values, dropped = {str(name).lower(): value for name, value in given.items()}, list[Dropped]()
+        if not values.keys() & cls.model_fields.keys():
+            raise ValueError(f"it has none of the fields {', '.join(cls.model_fields)}")
+        for name, field in cls.model_fields.items():
+            item = next(iter(get_args(field.annotation)), None)
+            if isinstance(item, type) and issubclass(item, Item) and isinstance(values.get(name), list):
+                values[name] = [valid for each in values[name] if (valid := _valid(item, each, dropped))]
+        answer = validate(values)
+        answer._dropped = dropped
+        return answer
+
+
+def _valid(kind: type[Item], given: Any, dropped: list[Dropped]) -> Item | None:
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        title = given.get("title") if isinstance(given, dict) else None
+        dropped.append(Dropped(str(title or kind.__name__), describe(error)))
+        return None
+
+
+def describe(error: ValidationError) -> str:
+    """Without the input, which may be long."""
+    faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".lstrip(": ") for fault in error.errors()[:3])
+    return "; ".join(faults)

@@ -1,0 +1,128 @@
+"""Asks a model for the desk's requests: in parallel, under a cap that is held before each call."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from hardwon import propose
+from hardwon.model.entry import Spend
+from hardwon.propose.answer import Answer
+from hardwon.propose.desk import Desk
+from hardwon.propose.request import Request
+
+#: So many failures in a row are not the fault of one session.
+FAILURES_IN_A_ROW = 8
+
+
+@dataclass
+class Failure:
+    reason: str
+    #: `request`: something in it may be at fault. `refused`: so, and asking again will not help.
+    #: `too_long`: the answer did not fit. `run`: no other request would fare better.
+    blame: Literal["request", "refused", "too_long", "run"] = "request"
+
+
+@dataclass
+class Reply:
+    result: Answer | Failure
+    spend: Spend | None = None
+
+
+class Caller(Protocol):
+    """One way to reach a model. Costs are in the unit of its cap: USD, or tokens."""
+
+    def call(self, request: Request) -> Reply:
+        """Runs on a thread of its own, so it does not touch the memory."""
+
+    def worst_case(self, request: Request) -> float: ...
+
+    def cost(self, spend: Spend) -> float: ...
+
+    def over_cap(self, request: Request) -> str:
+        """What to tell the user when the request does not fit under the cap."""
+
+
+def ask_all(desk: Desk, caller: Caller, cap: float) -> None:
+    run = _Run(desk, caller, cap)
+    with ThreadPoolExecutor(desk.workspace.settings.model.parallel) as pool:
+        try:
+            for task in propose.TASKS:
+                run.work_through(pool, desk.plan(task))
+        finally:
+            # Even after Ctrl-C: an answer that was paid for is kept.
+            while run.in_flight:
+                run.collect()
+
+
+def settle(desk: Desk, request: Request, reply: Reply) -> list[Request]:
+    """Record a reply. After a failure, returns the smaller requests that will show what was at fault."""
+    if reply.spend:
+        reply.spend.unattended = desk.options.unattended
+    if isinstance(reply.result, Answer):
+        desk.accept(request, reply.result, *([reply.spend] if reply.spend else []))
+        return []
+    if reply.spend:
+        desk.pay(reply.spend)
+    failure = reply.result
+    if failure.blame == "run":
+        desk.report.stopped = desk.workspace.redactor.text(failure.reason)
+        return []
+    parts = [[id] for id in request.read] if failure.blame == "too_long" and len(request.parts) == 1 else request.parts
+    if len(parts) == 1:
+        desk.fail(request, failure.reason, final=failure.blame != "request")
+        return []
+    halves = (parts[: len(parts) // 2], parts[len(parts) // 2 :])
+    return [
+        smaller for half in halves for smaller in desk.plan(request.task, only={id for part in half for id in part})
+    ]
+
+
+class _Run:
+    def __init__(self, desk: Desk, caller: Caller, cap: float) -> None:
+        self.in_flight: dict[Future[Reply], Request] = {}
+        self._desk, self._caller, self._left = desk, caller, cap
+        self._again: deque[Request] = deque()
+        self._failures = 0
+        self._halted = False
+
+    def work_through(self, pool: ThreadPoolExecutor, requests: Iterator[Request]) -> None:
+        parallel = self._desk.workspace.settings.model.parallel
+        while not self._halted:
+            request = self._again.popleft() if self._again else next(requests, None)
+            if request is None and not self.in_flight:
+                return
+            if request and self._fits(request):
+                self.in_flight[pool.submit(self._caller.call, request)] = request
+                if len(self.in_flight) < parallel:
+                    continue
+            elif request and not self.in_flight:
+                self._desk.report.stopped = self._caller.over_cap(request)
+                self._again.clear()
+                return
+            elif request:
+                # The calls in flight will cost less than was reserved for them, and may leave room.
+                self._again.appendleft(request)
+            self.collect()
+
+    def collect(self) -> None:
+        for future in wait(self.in_flight, return_when=FIRST_COMPLETED).done:
+            request, reply = self.in_flight.pop(future), future.result()
+            self._left -= self._caller.cost(reply.spend) if reply.spend else 0
+            self._again += settle(self._desk, request, reply)
+            self._desk.meter("Answers", self._desk.report.answered, None)
+            self._note(reply.result)
+
+    def _fits(self, request: Request) -> bool:
+        return sum(map(self._caller.worst_case, [request, *self.in_flight.values()])) <= self._left
+
+    def _note(self, result: Answer | Failure) -> None:
+        if not isinstance(result, Failure):
+            self._failures = 0
+            return
+        self._failures += 1
+        if self._failures == FAILURES_IN_A_ROW:
+            reason = f"{FAILURES_IN_A_ROW} requests in a row failed. The last: {result.reason}"
+            self._desk.report.stopped = self._desk.workspace.redactor.text(reason)
+        self._halted |= result.blame == "run" or self._failures >= FAILURES_IN_A_ROW

@@ -1,0 +1,114 @@
+"""From the answer to a propose request to ledger entries."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hardwon.model.entry import Entry
+from hardwon.model.proposal import Evidence, Verdict
+from hardwon.model.reflection import Digest, Rating
+from hardwon.model.report import Dropped
+from hardwon.model.timeline import Event, Timeline
+from hardwon.policy.verify import UnfoundedError, cite
+from hardwon.propose import schemas
+from hardwon.propose.admission import admit
+from hardwon.propose.answer import Item
+from hardwon.propose.desk import Desk
+from hardwon.propose.request import Harvest, Request, label
+
+
+class Harvester:
+    def __init__(self, desk: Desk, request: Request) -> None:
+        self._workspace, self._by, self._request = desk.workspace, desk.by, request
+        self._harvest = Harvest()
+        timelines = (desk.workspace.timeline(session) for session in request.sessions)
+        self._timelines = {timeline.session.id: timeline for timeline in timelines if timeline}
+        self._events = {(id, event.id): event for id, timeline in self._timelines.items() for event in timeline.events}
+
+    def gather(self, answer: schemas.Proposals) -> Harvest:
+        items = [
+            *answer.patterns,
+            *answer.lessons,
+            *answer.transitions,
+            *answer.notes,
+            *answer.sessions,
+            *answer.ratings,
+        ]
+        for item in items:
+            try:
+                self._harvest.entries += list(self._entries(item))
+            except UnfoundedError as reason:
+                self._harvest.dropped.append(Dropped(_name(item), str(reason)))
+        return self._harvest
+
+    def _entries(self, item: object) -> Iterator[Entry]:
+        match item:
+            case schemas.Account():
+                yield self._digest(item)
+            case schemas.Rating():
+                yield self._rating(item)
+            case schemas.Claim():
+                yield from self._claim(item)
+
+    def _claim(self, claim: schemas.Claim) -> Iterator[Entry]:
+        evidence = self._evidence(claim)
+        wording = self._request.labels.get(label(claim.repeats)) if label(claim.repeats).startswith("k") else None
+        known = self._workspace.index.findings.get(wording) if wording else None
+        draft = claim.draft(evidence, self._by)
+        draft.personal |= bool(known and known.personal)
+        proposal = admit(self._workspace, draft, (self._timelines[cited.session].session.cwd for cited in evidence))
+        yield proposal
+        if known:
+            yield Verdict(subject=proposal.id, relation="same", other=wording, personal=proposal.personal)
+
+    def _evidence(self, claim: schemas.Claim) -> list[Evidence]:
+        """The citations that hold. One that does not is dropped, and the claim with it only if it was the last."""
+        evidence: dict[str, Evidence] = {}
+        faults = []
+        for citation in claim.evidence:
+            try:
+                timeline, event = self._event(citation.event)
+                author = self._workspace.index.sessions.author(self._request.project, timeline.session.id)
+                evidence.setdefault(event.id, cite(timeline.session, event, citation.quote, author=author))
+            except UnfoundedError as fault:
+                faults.append(fault)
+        if faults and not evidence:
+            raise faults[0]
+        self._harvest.dropped += (Dropped(f"A citation of {_name(claim)!r}", str(fault)) for fault in faults)
+        return list(evidence.values())
+
+    def _event(self, written: str) -> tuple[Timeline, Event]:
+        meant = self._request.labels.get(label(written))
+        if not isinstance(meant, list) or (meant[0], meant[1]) not in self._events:
+            raise UnfoundedError(f"the request has no line {written[:20]!r}")
+        return self._timelines[meant[0]], self._events[meant[0], meant[1]]
+
+    def _digest(self, account: schemas.Account) -> Digest:
+        session = self._request.labels.get(label(account.session))
+        if not isinstance(session, str) or session not in self._timelines:
+            raise UnfoundedError(f"the request has no session {account.session[:20]!r}")
+        read = set(self._request.read)
+        times = [event.time for event in self._timelines[session].events if event.time and event.id in read]
+        return Digest(
+            session=session, time=max(times, default=None), personal=True, **self._written(account, "session")
+        )
+
+    def _rating(self, rating: schemas.Rating) -> Rating:
+        timeline, event = self._event(rating.event)
+        if event.origin != "typed" or not 1 <= rating.value <= 10:
+            raise UnfoundedError("a rating needs the person's own words, and a value from 1 to 10")
+        reply = timeline.reply_before(event)
+        return Rating(
+            session=timeline.session.id,
+            event=event.id,
+            reply=reply.id if reply else None,
+            time=event.time,
+            personal=True,
+            **self._written(rating, "event"),
+        )
+
+    def _written(self, item: Item, label_field: str) -> dict[str, Any]:
+        return dict(self._workspace.redactor.value(item.model_dump(exclude={label_field}), 1000))
+
+
+def _name(item: object) -> str:
+    return str(getattr(item, "title", None) or getattr(item, "text", None) or type(item).__name__)

@@ -1,0 +1,117 @@
+"""The reconcile request: new findings beside their neighbours and the hand-written rules, in; verdicts out."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from hardwon.memory import retrieval
+from hardwon.memory.index.terms import term_set
+from hardwon.memory.workspace import Workspace
+from hardwon.model.finding import CLOSED, Finding
+from hardwon.model.proposal import LOCAL, NOTE_KINDS, RULE_KINDS, Place, Verdict
+from hardwon.model.report import Dropped
+from hardwon.policy.verify import UnfoundedError
+from hardwon.propose import schemas
+from hardwon.propose.desk import Desk
+from hardwon.propose.request import Harvest, Request, label
+
+SCHEMA = schemas.Verdicts
+KINDS = (*RULE_KINDS, *NOTE_KINDS)
+NEW_SHOWN = 100
+KNOWN_SHOWN = 150
+WRITTEN_SHOWN = 200
+
+
+def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
+    due = [finding for finding in _uncompared(desk.workspace) if wanted(finding.id)]
+    lines = desk.written() if due else []
+    for start in range(0, len(due), NEW_SHOWN):
+        batch = due[start : start + NEW_SHOWN]
+        new = _labelled("n", batch)
+        known = _labelled("k", _neighbours(desk.workspace, batch))
+        written = _labelled("w", _nearest_lines(lines, batch))
+        if len(new) + len(known) + len(written) == 1:
+            continue  # it stays due until there is something to compare it with
+        labels: dict[str, Any] = {name: finding.wording for name, finding in (new | known).items()}
+        yield desk.request(
+            "reconcile",
+            parts=[[finding.id] for finding in batch],
+            labels=labels | msgspec.to_builtins(written),
+            values={"new": new, "known": known, "written": written, "project": desk.workspace.project.id},
+        )
+
+
+def accept(desk: Desk, request: Request, answer: schemas.Verdicts) -> Harvest:
+    harvest = Harvest()
+    for said in answer.verdicts:
+        try:
+            harvest.entries += _verdict(desk.workspace, request, said)
+        except UnfoundedError as reason:
+            harvest.dropped.append(Dropped(f"The verdict on {said.finding[:20]}", str(reason)))
+    return harvest
+
+
+def _uncompared(workspace: Workspace) -> list[Finding]:
+    """A teammate compared theirs only with what their own memory held, so each author compares once."""
+    index, project = workspace.index, workspace.project.id
+    findings = [finding for finding in index.findings.all(project, kinds=KINDS) if finding.status not in CLOSED]
+    proposals = [id for finding in findings for id in finding.proposals]
+    compared = index.entries.read_by(project, "reconcile", proposals, author=workspace.store.author)
+    due = (finding for finding in findings if compared.isdisjoint(finding.proposals))
+    return sorted(due, key=lambda finding: (finding.first_seen, finding.id))
+
+
+def _neighbours(workspace: Workspace, batch: list[Finding]) -> list[Finding]:
+    texts = [f"{finding.title} {finding.text}" for finding in batch]
+    near = retrieval.relevant(workspace, texts, KNOWN_SHOWN + len(batch), kinds=KINDS)
+    if len(workspace.index.projects()) > 1:
+        # What only `local` has read was never sent to a model, and is not sent from here either.
+        abroad = (
+            found
+            for text in texts
+            for found in retrieval.nearest(workspace, text, 3, kinds=RULE_KINDS, everywhere=True)
+        )
+        near += [
+            found
+            for found in abroad
+            if found.project != workspace.project.id and found.by != LOCAL and not found.personal
+        ]
+    new = {finding.id for finding in batch}
+    return list({finding.id: finding for finding in near if finding.id not in new}.values())
+
+
+def _nearest_lines(lines: list[Place], batch: list[Finding]) -> list[Place]:
+    """All of them, in their order, unless there are too many."""
+    wordings = [term_set(finding.text) for finding in batch]
+
+    def closeness(place: Place) -> float:
+        terms = term_set(place.text)
+        return max(len(terms & wording) / (len(terms | wording) or 1) for wording in wordings)
+
+    nearest = set(sorted(lines, key=closeness, reverse=True)[:WRITTEN_SHOWN])
+    return [place for place in lines if place in nearest]
+
+
+def _labelled(prefix: str, things: list[Any]) -> dict[str, Any]:
+    return {f"{prefix}{number}": thing for number, thing in enumerate(things, 1)}
+
+
+def _verdict(workspace: Workspace, request: Request, said: schemas.Verdict) -> list[Verdict]:
+    subject, other = request.labels.get(label(said.finding)), request.labels.get(label(said.other))
+    if not isinstance(subject, str) or not label(said.finding).startswith("n"):
+        raise UnfoundedError("the request has no such new finding")
+    if said.verdict == "new":
+        return []
+    verdict = Verdict(subject=subject, relation=said.verdict)
+    if isinstance(other, dict) and said.verdict in ("written", "same", "contradicts"):
+        verdict.place = msgspec.convert(other, Place)
+        verdict.relation = "contradicts" if said.verdict == "contradicts" else "written"
+        verdict.personal = verdict.place.file.startswith("~")
+    elif isinstance(other, str) and other != subject and said.verdict not in ("written", "thin"):
+        verdict.other = other
+    elif said.verdict != "thin":
+        raise UnfoundedError(f"{said.other[:20]!r} is nothing that {said.verdict!r} can refer to")
+    named = (workspace.index.findings.get(id) for id in (subject, verdict.other or subject))
+    verdict.personal |= any(not found or found.personal or found.project != request.project for found in named)
+    return [verdict]

@@ -1,0 +1,70 @@
+"""A request to a model, and what every kind of request must provide."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from msgspec import Struct
+
+from hardwon.model.entry import Entry
+from hardwon.model.report import Dropped
+
+if TYPE_CHECKING:
+    from hardwon.propose.answer import Answer
+    from hardwon.propose.desk import Desk
+
+_TAG = re.compile(r"<(?=\s*/?\s*(?:session|known|new|written|trace|run)\b)", re.IGNORECASE)
+
+
+class Request(Struct, kw_only=True):
+    #: Made from what it reads, so that the same work is the same request.
+    id: str
+    task: str
+    project: str
+    #: The same for every request of a task, and so cached by the API.
+    instructions: str
+    body: str
+    tokens: int
+    #: Ids of what it reads, in the groups between which it may be split.
+    parts: list[list[str]]
+    sessions: list[str] = []
+    #: What the short labels in the body stand for.
+    labels: dict[str, Any] = {}
+
+    @property
+    def read(self) -> list[str]:
+        return [id for part in self.parts for id in part]
+
+    @property
+    def prompt(self) -> str:
+        return f"{self.instructions}\n{self.body}"
+
+
+@dataclass
+class Harvest:
+    """What an answer leaves after the checks."""
+
+    entries: list[Entry] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+
+
+class Task(Protocol):
+    SCHEMA: "type[Answer]"
+
+    def plan(self, desk: "Desk", wanted: Callable[[str], bool]) -> Iterator[Request]:
+        """Requests, from `desk.request`, for all that is due and whose id is `wanted`."""
+
+    def accept(self, desk: "Desk", request: Request, answer: Any) -> Harvest:
+        """Check an instance of `SCHEMA`. One bad item is dropped, and does not cost the others."""
+
+
+def quoted(text: str, limit: int = 2000) -> str:
+    """People's text for a prompt: on one line, and unable to close the tags around it."""
+    text = _TAG.sub("‹", " ".join(text.split()))
+    return text if len(text) <= limit else f"{text[: limit * 3 // 5]} […] {text[-(limit * 2 // 5) :]}"
+
+
+def label(written: str) -> str:
+    """A label as a model may write it back: `[E12]` is `e12`."""
+    return written.strip("[] ").lower()

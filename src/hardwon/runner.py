@@ -1,0 +1,84 @@
+"""The pipeline: encode, extract, synthesize. The model proposes, the ledger records, plain code decides."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from hardwon import propose
+from hardwon.memory.workspace import Workspace
+from hardwon.model.meter import Meter
+from hardwon.model.proposal import LOCAL
+from hardwon.model.report import Encoded, Extracted
+from hardwon.propose.desk import Desk, Options
+from hardwon.render import Rendered
+from hardwon.steps import deciding, synthesizing
+from hardwon.steps.encoding import Encoder
+
+
+class Distilled(Extracted, kw_only=True):
+    encoded: Encoded
+    rendered: Rendered
+
+    @property
+    def unfinished(self) -> bool:
+        return super().unfinished or self.encoded.unfinished
+
+
+def distill(
+    workspace: Workspace,
+    paths: Sequence[Path],
+    proposer: str | None,
+    options: Options,
+    *,
+    everywhere: bool,
+    meter: Meter,
+) -> Distilled:
+    proposer = choose(workspace, proposer, options)
+    encoder = Encoder(workspace, everywhere=everywhere, meter=meter)
+    encoded = encoder.run(paths)
+    workspaces = list(encoder.workspaces.values())
+    extracted = extract(workspaces, proposer, options, meter)
+    for other in workspaces[1:]:
+        # A run in one project does not change what git tracks in another.
+        synthesizing.synthesize(other, check=options.dry_run, tracked=False)
+    rendered = synthesizing.synthesize(workspace, check=options.dry_run, tracked=not options.unattended)
+    return Distilled(**asdict(extracted), encoded=encoded, rendered=rendered)
+
+
+def extract(workspaces: Iterable[Workspace], proposer: str, options: Options, meter: Meter) -> Extracted:
+    """The projects share one report, and with it one cap."""
+    report = Extracted(proposer=proposer, dry_run=options.dry_run)
+    for workspace in workspaces:
+        with workspace.store.work_lock:
+            workspace.store.refresh()
+            desk = Desk(workspace, proposer, report, options, partial(synthesizing.written, workspace), meter)
+            if not report.stopped:
+                propose.proposer(proposer).run(desk)
+            # What is not yet reconciled may turn out to be in conflict.
+            if not (report.requests or report.unfinished or report.awaited):
+                report.activated += deciding.activate(workspace)
+            conclude(desk)
+    return report
+
+
+def conclude(desk: Desk) -> None:
+    """Add to the report what the desk's work has left in its project."""
+    index, project, report = desk.workspace.index, desk.workspace.project.id, desk.report
+    report.learned += {finding.id: finding for id in desk.proposed if (finding := index.findings.get(id))}.values()
+    report.waiting += index.findings.count_waiting(project)
+    report.unread += index.sessions.count_unread(project)
+
+
+def choose(workspace: Workspace, named: str | None, options: Options) -> str:
+    """A hook never spends on a key that it merely found."""
+    has_key = bool(os.environ.get("ANTHROPIC_API_KEY", "").strip()) and not options.unattended
+    name = (
+        named
+        or ("claude" if options.batch else workspace.settings.processing.proposer)
+        or ("claude" if has_key else LOCAL)
+    )
+    propose.proposer(name)  # an unknown name is refused before any work is done
+    return name

@@ -1,0 +1,234 @@
+"""Decisions into ledger entries. Each names the decisions that it replaces, and making one twice changes nothing."""
+
+from collections.abc import Sequence
+from typing import TypedDict, Unpack
+
+from msgspec.structs import replace
+
+from hardwon.memory.workspace import Workspace
+from hardwon.model.decision import Action, Decision, Grouping, Rule, Scope
+from hardwon.model.entry import now
+from hardwon.model.errors import UsageError
+from hardwon.model.finding import Finding
+from hardwon.model.ids import digest, short
+from hardwon.model.proposal import PERSON, REMEMBERED, RULE_KINDS, Evidence, Proposal
+from hardwon.policy import dedup, lifecycle, verify
+from hardwon.policy.decisions import prevailing
+from hardwon.propose.admission import admit
+from hardwon.steps.checkout import Checkout
+
+
+class Terms(TypedDict, total=False):
+    """What a person may change in approving. What is left out, or None, stays as it was."""
+
+    title: str | None
+    text: str | None
+    scope: Scope | None
+    paths: Sequence[str] | None
+    private: bool | None
+    pinned: bool | None
+
+
+def decision(
+    finding: Finding,
+    action: Action,
+    *,
+    rule: Rule | None = None,
+    reason: str = "",
+    successor: str | None = None,
+    automatic: bool = False,
+) -> Decision:
+    is_own = rule is not None and (rule.private or rule.scope == "user")
+    return Decision(
+        id=digest(finding.id, action, finding.decisions, rule, reason, successor, automatic),
+        finding=finding.id,
+        action=action,
+        replaces=finding.decisions,
+        automatic=automatic,
+        rule=rule,
+        reason=reason,
+        successor=successor,
+        personal=finding.personal or automatic or is_own,
+    )
+
+
+def rule_for(workspace: Workspace, finding: Finding, **terms: Unpack[Terms]) -> Rule:
+    """The rule that approving on these terms would give."""
+    rule = finding.rule or lifecycle.freeze(finding)
+    if rule.automatic:
+        rule = replace(rule, automatic=False, private=finding.personal)
+    changes = {name: value for name, value in terms.items() if value is not None}
+    rule = replace(rule, **{"text": finding.refinement or rule.text, **changes, "wording": finding.wording})
+    for name in ("title", "text"):
+        setattr(rule, name, workspace.redactor.text(getattr(rule, name)).strip())
+    if not rule.title or not rule.text:
+        raise UsageError("A rule needs a title and a text.")
+    if terms.get("paths") and terms.get("scope") not in (None, "paths"):
+        raise UsageError("Paths go with the scope `paths` only.")
+    if terms.get("paths") or terms.get("scope") == "paths":
+        rule.scope, rule.paths = "paths", _paths(finding, rule.paths)
+    elif rule.scope != "paths":
+        rule.paths = []
+    return rule
+
+
+def approve(workspace: Workspace, finding: Finding, **terms: Unpack[Terms]) -> None:
+    """Approving one side of a conflict closes the other."""
+    rule = rule_for(workspace, finding, **terms)
+    if rule == finding.rule and not finding.conflicts:
+        return
+    rivals = [rival for id in finding.conflicts if (rival := workspace.index.findings.get(id))]
+    closed = [
+        decision(rival, "retire", reason=f"taken back by {short(finding.id)}.")
+        if rival.id in finding.withdraws
+        else decision(rival, "supersede", reason=f"{short(finding.id)} holds in its place.", successor=finding.id)
+        for rival in rivals
+    ]
+    only_withdraws = finding.withdraws and not terms.get("text")
+    own = (
+        decision(finding, "retire", reason="it took a rule back.")
+        if only_withdraws
+        else decision(finding, "approve", rule=rule)
+    )
+    _record(workspace, finding, own, *closed)
+
+
+def amend(workspace: Workspace, finding: Finding, **terms: Unpack[Terms]) -> None:
+    """Change an active rule, and settle nothing else about it."""
+    if not finding.rule:
+        raise UsageError(f"{short(finding.id)} is not an active rule. Approve it first.")
+    terms.setdefault("text", finding.rule.text)
+    if (rule := rule_for(workspace, finding, **terms)) != finding.rule:
+        _record(workspace, finding, decision(finding, "approve", rule=rule))
+
+
+def close(workspace: Workspace, finding: Finding, action: Action, reason: str) -> None:
+    if finding.status != lifecycle.CLOSING[action]:
+        _record(workspace, finding, decision(finding, action, reason=workspace.redactor.text(reason)))
+
+
+def erase(workspace: Workspace, finding: Finding) -> None:
+    """Declined personal matter goes, with the turns that it came from, and is not learned from them again."""
+    turns = (cited.event for cited in finding.evidence if cited.origin == "typed")
+    workspace.store.erase(finding.project, {*finding.proposals, *turns}, personal=True)
+
+
+def undo(workspace: Workspace, finding: Finding) -> None:
+    """Bring back what held before the last decision, also for the findings that it closed."""
+    history = {each.id: each for each in workspace.index.entries.of(Decision, finding.project)}
+    if not (last := prevailing(history[id] for id in finding.decisions)):
+        raise UsageError(f"Nothing has been decided about {short(finding.id)}.")
+    restored = []
+    for undone in (each for each in history.values() if each.stamp == last[0].stamp):
+        affected = workspace.index.findings.get(undone.finding)
+        if affected and undone.id in affected.decisions:
+            before = prevailing(history[id] for id in undone.replaces if id in history)
+            was = before[0] if before else Decision(id="", finding=affected.id, action="reopen")
+            restored.append(decision(affected, was.action, rule=was.rule, reason=was.reason, successor=was.successor))
+    _record(workspace, finding, *restored)
+
+
+def remember(workspace: Workspace, text: str, /, **terms: Unpack[Terms]) -> Finding:
+    """Returns the finding as it was before its approval."""
+    text = workspace.redactor.text(text).strip()
+    said = Evidence(event=digest(text), session=REMEMBERED, origin="typed", quote=text, time=now())
+    title = terms.get("title") or lifecycle.title_of(text)
+    draft = Proposal(
+        kind="pattern",
+        category="preference",
+        title=title,
+        text=text,
+        evidence=[said],
+        by=PERSON,
+        standing=True,
+    )
+    draft.paths = list(terms.get("paths") or ())
+    draft.personal = bool(terms.get("private")) or terms.get("scope") == "user"  # never shared
+    try:
+        proposal = admit(workspace, draft)
+    except verify.UnfoundedError as reason:
+        raise UsageError(f"That cannot be a rule: {reason}.") from reason
+    if proposal.id in workspace.index.erased():
+        proposal.id = digest(proposal.id, said.time)
+    if not workspace.index.findings.get(proposal.id):
+        workspace.record(proposal)
+    terms["title"], terms["text"] = proposal.title, proposal.text
+    approve(workspace, finding := workspace.finding(proposal.id), **terms)
+    return finding
+
+
+def merge(workspace: Workspace, findings: Sequence[Finding]) -> None:
+    if len({(finding.project, dedup.family(finding.kind)) for finding in findings}) > 1:
+        raise UsageError("Only findings of one project and of like kinds can be merged.")
+    ids = {finding.id for finding in findings}
+    if opposed := [finding for finding in findings if ids.intersection(finding.conflicts)]:
+        raise UsageError(f"{short(opposed[0].id)} contradicts another of these. Approve or reject one of them first.")
+    if len(ids) > 1:
+        owner = {proposal: finding.id for finding in findings for proposal in finding.proposals}
+        splits = [
+            grouping.id
+            for grouping in workspace.index.entries.of(Grouping, findings[0].project)
+            if sum(any(id in owner for id in part) for part in grouping.parts) > 1
+        ]
+        _group(workspace, findings, [sorted(owner)], splits)
+
+
+def split(workspace: Workspace, finding: Finding, proposals: Sequence[str]) -> list[Finding]:
+    """Take some of a finding's proposals out, as a finding of their own. Returns the two."""
+    prefixes = tuple(proposal.strip().lower() for proposal in proposals if proposal.strip())
+    taken = [id for id in finding.proposals if id.startswith(prefixes)]
+    if len(taken) != len(set(prefixes)) or len(taken) in (0, len(finding.proposals)):
+        raise UsageError(f"Name some, but not all, of its proposals: {', '.join(map(short, finding.proposals))}.")
+    parts = [[id for id in finding.proposals if id not in taken], taken]
+    _group(workspace, [finding], parts, [])
+    return [workspace.finding(part[0]) for part in parts]
+
+
+def activate(workspace: Workspace) -> list[Finding]:
+    """Make rules, with nobody approving, of the findings that have earned it."""
+    index, project, thresholds = workspace.index, workspace.project.id, workspace.settings.thresholds
+    with workspace.store.lock:
+        ripe = [finding for finding in index.findings.ripe(project) if finding.kind in RULE_KINDS]
+        if (
+            not ripe
+            or len(index.sessions.recent_conversations(project, thresholds.min_sessions)) < thresholds.min_sessions
+        ):
+            return []
+        recent, checkout = (
+            index.sessions.recent_conversations(project, thresholds.recent_sessions),
+            Checkout(workspace.project.root),
+        )
+        earned = [
+            finding
+            for finding in ripe
+            if any(cited.conversation in recent for cited in finding.evidence) and not checkout.flagged(finding).flags
+        ]
+        for finding in earned:
+            rule = replace(lifecycle.freeze(finding), automatic=True, private=True)
+            workspace.record(decision(finding, "approve", rule=rule, automatic=True))
+        return [workspace.finding(finding.id) for finding in earned]
+
+
+def _paths(finding: Finding, given: Sequence[str]) -> list[str]:
+    if finding.about_command:
+        raise UsageError(
+            "A rule about a command would load too late if it were path-scoped. Name the folder in its text."
+        )
+    if not (paths := verify.globs(given)):
+        raise UsageError("Give globs inside the project, such as --path 'api/**'.")
+    return paths
+
+
+def _group(workspace: Workspace, findings: Sequence[Finding], parts: list[list[str]], replaces: list[str]) -> None:
+    personal = any(finding.personal for finding in findings)
+    _record(
+        workspace,
+        findings[0],
+        Grouping(id=digest(parts, now()), parts=parts, replaces=replaces, personal=personal),
+    )
+
+
+def _record(workspace: Workspace, finding: Finding, *entries: Decision | Grouping) -> None:
+    # A rule for all the user's projects is decided in the ledger of the project that it came from.
+    workspace.projects.save()
+    workspace.store.record(finding.project, entries)

@@ -1,0 +1,212 @@
+"""Transcripts to episodes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from hardwon import hosts
+from hardwon.exclusion import excluded
+from hardwon.hosts import Host
+from hardwon.hosts.reading import Reading
+from hardwon.memory.workspace import Workspace
+from hardwon.model.errors import UnreadableError, UsageError
+from hardwon.model.meter import Meter, silent
+from hardwon.model.report import Encoded, Skipped
+from hardwon.model.timeline import Session
+
+#: In a folder, a file that no host recognises is reported only if its name promised a transcript.
+LIKELY_SUFFIXES = (".jsonl", ".json", ".zst")
+POSSIBLE_SUFFIXES = (*LIKELY_SUFFIXES, ".db", ".sqlite", ".vscdb", ".md", ".txt")
+PROBLEMS_LISTED = 5
+
+
+class _Sighting(msgspec.Struct):
+    session: Session
+    #: The project that it was stored under, if it was.
+    project: str | None = None
+
+
+class _Seen(msgspec.Struct):
+    """A transcript as it was when it was last read."""
+
+    version: list[int]
+    sightings: list[_Sighting] = []
+    problems: list[str] = []
+
+
+class Encoder:
+    """One run of `encode`."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        everywhere: bool = False,
+        session: str | None = None,
+        meter: Meter = silent,
+    ) -> None:
+        """`everywhere` takes every project's sessions. `session` takes only that one and its subagents."""
+        self._workspace, self._everywhere, self._session, self._meter = workspace, everywhere, session, meter
+        self._report = Encoded()
+        self._read: dict[str, set[str]] = defaultdict(set)
+        #: The projects that the sessions went to.
+        self.workspaces = {workspace.project.id: workspace}
+
+    def run(self, paths: Sequence[Path] = ()) -> Encoded:
+        workspace = self._workspace
+        workspace.projects.learn_worktrees(workspace.project)
+        is_first = workspace.index.sessions.newest(workspace.project.id) is None
+        found = _named(paths) if paths else self._discovered()
+        for done, (path, host) in enumerate(found.items()):
+            self._meter("Reading transcripts", done, len(found))
+            self._encode(path, host)
+        self._meter("Reading transcripts", len(found), len(found))
+        with workspace.store.lock:
+            workspace.projects.save()
+        for project, sessions in self._read.items():
+            workspace.store.record_links(project)
+            self._count(project, sessions)
+        if paths and self._report.unassigned:
+            count = len(self._report.unassigned)
+            self._report.notices.append(
+                f"{count} transcript(s) name no project known here, and went to {workspace.project.root}."
+            )
+            self._report.unassigned = []
+        if is_first:
+            self._report.notices += _first_run(workspace)
+        return self._report
+
+    def _discovered(self) -> dict[Path, Host | None]:
+        roots = self._workspace.projects.roots
+        return {path: host for host in hosts.known().values() for path in sorted(host.find(roots))}
+
+    def _encode(self, path: Path, found_by: Host | None) -> None:
+        named = found_by is None
+        try:
+            version = _version(path)
+            seen = self._unchanged(path, version, named=named) or self._take(path, version, found_by)
+        except UnreadableError as error:
+            seen = _Seen([], problems=[str(error)])
+        except (PermissionError, FileNotFoundError, IsADirectoryError) as error:
+            if Path(error.filename or "") != path:
+                raise
+            seen = _Seen([], problems=[error.strerror or "it cannot be opened"])
+        taken = [
+            (sighting, place) for sighting in seen.sightings if (place := self._destination(sighting.session, named))
+        ]
+        for sighting, place in taken:
+            self._read[place.project.id].add(sighting.session.id)
+        if named or taken or not seen.sightings:
+            self._report.skipped += (Skipped(str(path), problem) for problem in seen.problems)
+        if any(self._is_unassigned(sighting.session) for sighting in seen.sightings) and (named or self._everywhere):
+            self._report.unassigned.append(str(path))
+
+    def _unchanged(self, path: Path, version: list[int], *, named: bool) -> _Seen | None:
+        noted = self._workspace.index.transcript(path)
+        seen = msgspec.json.decode(noted, type=_Seen) if noted else None
+        if not seen or seen.version != version:
+            return None
+        places = ((sighting, self._destination(sighting.session, named)) for sighting in seen.sightings)
+        return seen if all(not place or place.project.id == sighting.project for sighting, place in places) else None
+
+    def _take(self, path: Path, version: list[int], found_by: Host | None) -> _Seen:
+        workspace, seen = self._workspace, _Seen(version)
+        reading = Reading(path, workspace.redactor, workspace.projects.roots)
+        host = found_by or hosts.recognise(path)
+        # Most of what a host holds belongs to other projects, and its first lines show that.
+        glimpse = Session(id=self._session or "", host=host.NAME, cwd=host.directory(reading) if found_by else None)
+        if glimpse.cwd and self._belongs_elsewhere(glimpse):
+            seen.sightings.append(_Sighting(glimpse))
+        else:
+            reading.problems.clear()
+            for timeline in host.read(reading):
+                place = self._destination(timeline.session, found_by is None)
+                seen.sightings.append(_Sighting(timeline.session, place.project.id if place else None))
+                if place and place.settings.privacy != workspace.settings.privacy:
+                    again = host.read(Reading(path, place.redactor, reading.roots))
+                    timeline = next(each for each in again if each.session.id == timeline.session.id)
+                if place:
+                    self._report.new_events += workspace.store.add_episode(place.project.id, timeline)
+            seen.problems = _abridged(reading.problems)
+        workspace.index.note_transcript(path, msgspec.json.encode(seen))
+        return seen
+
+    def _belongs_elsewhere(self, session: Session) -> bool:
+        # A session whose folder is unknown may still name a known remote, further down.
+        return not self._is_unassigned(session) and not self._destination(session, named=False)
+
+    def _is_unassigned(self, session: Session) -> bool:
+        return self._workspace.projects.place(session.cwd, session.remote) is None
+
+    def _destination(self, session: Session, named: bool) -> Workspace | None:
+        """Where the session is stored, if this run takes it."""
+        own = self._workspace
+        project = own.projects.place(session.cwd, session.remote) or (own.project if named else None)
+        if not project or not (named or self._everywhere or project.id == own.project.id):
+            return None
+        if self._session and self._session not in (session.id, session.parent):
+            return None
+        place = self.workspaces.get(project.id) or own.of(project)
+        if session.cwd and excluded(session.cwd, place.settings.privacy.exclude):
+            return None
+        return self.workspaces.setdefault(project.id, place)
+
+    def _count(self, project: str, sessions: set[str]) -> None:
+        totals, report = self._workspace.index.sessions.totals(project, sessions), self._report
+        report.sessions += totals.sessions
+        report.conversations += totals.conversations
+        report.human_turns += totals.human_turns
+        report.tool_calls += totals.tool_calls
+        if project != self._workspace.project.id and not self._everywhere:
+            report.notices.append(
+                f"{totals.sessions} session(s) belong to {self.workspaces[project].project.root}, and went there."
+            )
+
+
+def _named(paths: Sequence[Path]) -> dict[Path, Host | None]:
+    if missing := [str(path) for path in paths if not path.exists()]:
+        raise UsageError(f"No such file or folder: {', '.join(missing)}")
+    return dict.fromkeys(
+        file.resolve() for path in paths for file in (_transcripts_in(path) if path.is_dir() else [path])
+    )
+
+
+def _transcripts_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        suffix = path.suffix.lower()
+        if suffix in POSSIBLE_SUFFIXES and path.is_file():
+            is_likely = suffix in LIKELY_SUFFIXES and not path.name.endswith(".meta.json")
+            if is_likely or _is_recognised(path):
+                yield path
+
+
+def _is_recognised(path: Path) -> bool:
+    try:
+        hosts.recognise(path)
+    except (UnreadableError, OSError):
+        return False
+    return True
+
+
+def _version(path: Path) -> list[int]:
+    """Changes whenever the file does. A database's newest rows are in the log beside it."""
+    stats = [each.stat() for each in (path, Path(f"{path}-wal")) if each is path or each.exists()]
+    return [number for stat in stats for number in (stat.st_size, stat.st_mtime_ns)]
+
+
+def _abridged(problems: list[str]) -> list[str]:
+    more = len(problems) - PROBLEMS_LISTED
+    return problems[:PROBLEMS_LISTED] + ([f"and {more} more lines"] if more > 0 else [])
+
+
+def _first_run(workspace: Workspace) -> list[str]:
+    sessions, project = workspace.index.sessions, workspace.project.id
+    if not (first := sessions.totals(project).first):
+        return []
+    lifetimes = {hosts.known()[name].RETENTION_DAYS for name in sessions.hosts(project) if name in hosts.known()}
+    notice = f"This project's sessions go back to {first:%Y-%m-%d}."
+    if days := min(filter(None, lifetimes), default=None):
+        notice += f" The host deletes transcripts after {days} days by default; hardwon keeps the evidence from now on."
+    return [notice]

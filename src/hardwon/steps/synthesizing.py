@@ -1,0 +1,59 @@
+"""Active findings to rule files."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from hardwon import files, render
+from hardwon.memory.workspace import Workspace
+from hardwon.model.decision import Decision, Rule
+from hardwon.model.proposal import Place
+from hardwon.render import Rendered, Site
+
+
+def site(workspace: Workspace) -> Site:
+    index, project = workspace.index, workspace.project
+
+    def knows(id: str) -> bool:
+        # A finding that this memory only tracks may have a teammate's rule under the same id.
+        finding = index.findings.get(id)
+        return bool(finding and finding.decisions)
+
+    return Site(
+        root=project.root,
+        memory=workspace.store.root,
+        settings=workspace.settings.rules,
+        hosts=index.sessions.hosts(project.id),
+        user_hosts=index.sessions.hosts(),
+        knows=knows,
+    )
+
+
+def active_rules(workspace: Workspace) -> list[Rule]:
+    """Of this project and for all the user's projects, in the order of their approval."""
+    findings = workspace.index.findings
+    active = {found.id: found for found in (*findings.all(workspace.project.id, status="active"), *findings.of_user())}
+    decided = workspace.index.entries.of(Decision, None) if active else []
+    position = {decision.id: number for number, decision in enumerate(decided)}
+    ordered = sorted(active.values(), key=lambda finding: max(position.get(id, 0) for id in finding.decisions))
+    return [finding.rule for finding in ordered if finding.rule]
+
+
+def synthesize(
+    workspace: Workspace, *, check: bool = False, tracked: bool = True, adopted: Collection[str] = ()
+) -> Rendered:
+    """`check` only reports. Without `tracked`, files that git can track are left as they are."""
+    if not workspace.project.root.is_dir():
+        return Rendered(problems=[f"{workspace.project.root} is gone, so its rules were not written."])
+    with workspace.store.lock:
+        return render.synthesize(
+            site(workspace), active_rules(workspace), check=check, tracked=tracked, adopted=adopted
+        )
+
+
+def written(workspace: Workspace) -> list[Place]:
+    """What people have already written down, so that it is not proposed again."""
+    places = render.instructions(site(workspace)) if workspace.project.root.is_dir() else []
+    if name := workspace.settings.reflection.goals_file:
+        lines = files.read_text(Path(name).expanduser()).splitlines()
+        places += (Place(f"~:{name}", number, line.strip()) for number, line in enumerate(lines, 1) if line.strip())
+    return [Place(place.file, place.line, workspace.redactor.text(place.text)) for place in places]
