@@ -1,11 +1,17 @@
 """Every test gets a temporary home and a clean environment. pytest-socket keeps it on loopback."""
 
+import io
+import json
 import os
 import subprocess
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import hardwon
 
 REPOSITORY = Path(__file__).parents[1]
 #: What a process needs to start at all, and the switches of the tests themselves.
@@ -36,9 +42,7 @@ def home(tmp_path, monkeypatch):
     for name in ("HTTP_PROXY", "HTTPS_PROXY"):
         monkeypatch.setenv(name, "http://127.0.0.1:9")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
-    (home / ".gitconfig").write_text(
-        "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
-    )
+    (home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
     monkeypatch.chdir(tmp_path)
     return home
 
@@ -52,6 +56,39 @@ def project(tmp_path, home, monkeypatch):
         subprocess.run(["git", *command], cwd=project, check=True)
     monkeypatch.chdir(project)
     return project
+
+
+@pytest.fixture
+def memory(project):
+    """The user's own memory, seen from the project."""
+    with hardwon.Memory.open() as opened:
+        yield opened
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs `hardwon` with the given arguments, in this process."""
+    from hardwon.cli import main
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["hardwon", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Run(ended.value.code, *capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from hardwon.api.base import operation
 from hardwon.api.deciding import Deciding
@@ -16,6 +16,15 @@ from hardwon.model.project import Project
 from hardwon.model.report import Status
 from hardwon.model.settings import Settings
 from hardwon.policy.parking import parked
+
+if TYPE_CHECKING:
+    from hardwon.api.care import Care
+    from hardwon.api.hooks import Hooks
+    from hardwon.api.procedures import Procedures
+    from hardwon.api.proof import Proof
+    from hardwon.api.reflection import Reflection
+    from hardwon.api.sessions import Sessions
+    from hardwon.api.team import Team
 
 
 class Memory(Learning, Reviewing, Deciding):
@@ -38,6 +47,55 @@ class Memory(Learning, Reviewing, Deciding):
     @property
     def settings(self) -> Settings:
         return self._workspace.settings
+
+    @property
+    def hooks(self) -> "Hooks":
+        """Installing, pausing and checking the hooks."""
+        from hardwon.api.hooks import Hooks
+
+        return Hooks(self._workspace)
+
+    @property
+    def sessions(self) -> "Sessions":
+        """Working memory for an agent at work, and `recall`."""
+        from hardwon.api.sessions import Sessions
+
+        return Sessions(self._workspace)
+
+    @property
+    def team(self) -> "Team":
+        """Sharing with a team's memory."""
+        from hardwon.api.team import Team
+
+        return Team(self._workspace)
+
+    @property
+    def procedures(self) -> "Procedures":
+        """Transitions, guidance and skills."""
+        from hardwon.api.procedures import Procedures
+
+        return Procedures(self._workspace)
+
+    @property
+    def proof(self) -> "Proof":
+        """Whether rules work, and guards for those that are ignored."""
+        from hardwon.api.proof import Proof
+
+        return Proof(self._workspace)
+
+    @property
+    def reflection(self) -> "Reflection":
+        """Ratings, notes about the user, and reports."""
+        from hardwon.api.reflection import Reflection
+
+        return Reflection(self._workspace)
+
+    @property
+    def care(self) -> "Care":
+        """Validating, backing up, forgetting, importing."""
+        from hardwon.api.care import Care
+
+        return Care(self._workspace)
 
     def configure(self, key: str, value: object) -> None:
         """Set one of the user's own settings, such as `processing.proposer`."""

@@ -11,7 +11,19 @@ from hardwon.cli import output
 from hardwon.model.errors import HardwonError, UsageError
 
 #: In the order of `--help`.
-MODULES = ("learning", "review", "findings", "deciding")
+MODULES = (
+    "learning",
+    "review",
+    "findings",
+    "deciding",
+    "hooks",
+    "proof",
+    "reflection",
+    "procedures",
+    "sessions",
+    "team",
+    "care",
+)
 
 
 def build() -> typer.Typer:

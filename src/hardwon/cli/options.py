@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 DAILY = "Every day"
 DECIDE = "Decide"
 STEPS = "One step at a time"
+SET_UP = "Set up"
+LOOK_BACK = "Look back"
+PROCEDURES = "Procedures"
+AGENTS = "For agents"
+TEAM = "Team"
+CARE = "Care of the memory"
 
 MemoryDir = Annotated[
     Path | None,

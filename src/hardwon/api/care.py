@@ -1,0 +1,7 @@
+"""Validating, backing up, forgetting, importing."""
+
+from hardwon.api.base import Facet
+
+
+class Care(Facet):
+    pass

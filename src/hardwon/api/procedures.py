@@ -1,0 +1,7 @@
+"""Transitions, guidance and skills."""
+
+from hardwon.api.base import Facet
+
+
+class Procedures(Facet):
+    pass

@@ -1,0 +1,7 @@
+"""Whether rules work, and guards for those that are ignored."""
+
+from hardwon.api.base import Facet
+
+
+class Proof(Facet):
+    pass

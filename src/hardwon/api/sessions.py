@@ -1,0 +1,7 @@
+"""Working memory for an agent at work, and `recall`."""
+
+from hardwon.api.base import Facet
+
+
+class Sessions(Facet):
+    pass

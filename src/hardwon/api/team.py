@@ -1,0 +1,7 @@
+"""Sharing with a team's memory."""
+
+from hardwon.api.base import Facet
+
+
+class Team(Facet):
+    pass

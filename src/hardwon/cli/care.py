@@ -1,0 +1,5 @@
+"""Validating, backing up, forgetting, importing."""
+
+import typer
+
+app = typer.Typer()

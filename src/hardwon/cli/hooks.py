@@ -1,0 +1,5 @@
+"""Installing, pausing and checking the hooks."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Transitions, guidance and skills."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Whether rules work, and guards for those that are ignored."""
+
+import typer
+
+app = typer.Typer()

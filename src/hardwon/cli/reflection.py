@@ -1,0 +1,5 @@
+"""Ratings, notes about the user, and reports."""
+
+import typer
+
+app = typer.Typer()

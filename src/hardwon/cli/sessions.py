@@ -1,0 +1,5 @@
+"""Working memory for an agent at work, and `recall`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Sharing with a team's memory."""
+
+import typer
+
+app = typer.Typer()
