@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
-from hardwon.hosts.jsonl import _well_formed
+from hardwon.hosts.jsonl import well_formed
 from hardwon.model.errors import UnreadableError
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ def decode(document: bytes | str, shape: type[T]) -> T:
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, UnicodeDecodeError):
-            return msgspec.json.decode(_well_formed(raw), type=shape)
+            return msgspec.json.decode(well_formed(raw), type=shape)
     except msgspec.ValidationError as error:
         raise UnreadableError(f"the JSON has an unexpected shape ({error})") from error
     except RecursionError as error:

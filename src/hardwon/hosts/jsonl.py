@@ -25,7 +25,7 @@ def records(stream: IO[bytes], shape: type[T], problems: list[str]) -> Iterator[
             except (msgspec.DecodeError, UnicodeDecodeError):
                 if not line.removeprefix(codecs.BOM_UTF8).strip():
                     continue
-                record = decode(_well_formed(line))
+                record = decode(well_formed(line))
         except msgspec.ValidationError as error:
             problems.append(f"line {number} has an unexpected shape ({error})")
         except RecursionError:
@@ -45,13 +45,11 @@ def decoder(shape: Any) -> Callable[[msgspec.Raw], Any]:
         try:
             return strict(part)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            return strict(_well_formed(bytes(part)))
+            return strict(well_formed(bytes(part)))
 
     return decode
 
 
-def _well_formed(line: bytes) -> bytes:
+def well_formed(line: bytes) -> bytes:
     """JavaScript hosts cut strings in the middle of a surrogate pair, which strict decoders refuse."""
-    return json.dumps(json.loads(line.decode("utf-8-sig", "replace")), ensure_ascii=False).encode(
-        errors="replace"
-    )
+    return json.dumps(json.loads(line.decode("utf-8-sig", "replace")), ensure_ascii=False).encode(errors="replace")

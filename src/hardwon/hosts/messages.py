@@ -96,9 +96,7 @@ def _entries(reading: Reading) -> Iterator[tuple[int | None, Entry]]:
         yield None, entry
 
 
-def _timeline(
-    reading: Reading, sessions: Ids, run: Entry, numbered: Sequence[tuple[int | None, Message]]
-) -> Timeline:
+def _timeline(reading: Reading, sessions: Ids, run: Entry, numbered: Sequence[tuple[int | None, Message]]) -> Timeline:
     outcome = _outcome(run)
     messages = [message for _, message in numbered if message.role not in ("system", "developer")]
     id = sessions.next(run.id, _identity(run, messages, finished=outcome is not None))

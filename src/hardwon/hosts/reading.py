@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from hardwon.hosts import jsonl
+from hardwon.hosts.masked_failures import masks_failure
 from hardwon.model.ids import digest
 from hardwon.model.timeline import Call, CallOutcome, Event, EventKind, Origin, Session, Timeline
 from hardwon.privacy import Redactor
@@ -89,11 +90,10 @@ class Recorder:
         self._add(Event(id=id or "", kind="call", origin="observed", line=line, time=moment(time), call=call))
         return call
 
-    def result(
-        self, call: Call, outcome: CallOutcome, *, exit_code: int | None = None, output: str = ""
-    ) -> None:
+    def result(self, call: Call, outcome: CallOutcome, *, exit_code: int | None = None, output: str = "") -> None:
         """A non-zero exit is a failure, whatever the host says. Only a failure's output is kept."""
-        call.outcome = "failed" if exit_code else outcome
+        failed = exit_code or (outcome == "ok" and masks_failure(call.command, output))
+        call.outcome = "failed" if failed else outcome
         call.exit_code = exit_code
         call.error = self._redactor.excerpt(output.strip(), ERROR_LIMIT) if call.outcome == "failed" else ""
 

@@ -68,7 +68,7 @@ def unwrapped(words: Words) -> Words:
     while words and (wrapper := program(words[0])) in WRAPPERS:
         if wrapper == "command" and words[1:2] in (("-v",), ("-V",)):
             break
-        inner = _after_options(words[1:], WRAPPERS[wrapper])
+        inner = after_options(words[1:], WRAPPERS[wrapper])
         inner = inner[1:] if wrapper.endswith("timeout") else inner
         if not inner:
             break
@@ -86,7 +86,7 @@ def launched(words: Words) -> Words:
         inner = words[len(runner) :]
         if runner == ("mise", "exec") and "--" in inner:
             inner = inner[inner.index("--") :]
-        inner = unwrapped(_after_options(inner, VALUED))
+        inner = unwrapped(after_options(inner, VALUED))
         if not inner:
             return words
         words = (re.sub(r"(?<=.)@[^/]*$", "", inner[0]), *inner[1:])
@@ -97,11 +97,11 @@ def name(words: Words) -> str:
     head, *arguments = launched(words)
     rest = tuple(arguments)
     if head in INTERPRETERS:
-        script = next(iter(_after_options(rest, names("-c -e -W -X"))), "")
+        script = next(iter(after_options(rest, names("-c -e -W -X"))), "")
         inline = not {"-c", "-e", "-"}.isdisjoint(rest[:2])
         return head if inline or not re.fullmatch(r"[\w./\\~-]+", script) else program(script)
     parts = [head]
-    while head not in OPERAND_TAKERS and (rest := _after_options(rest, VALUED)):
+    while head not in OPERAND_TAKERS and (rest := after_options(rest, VALUED)):
         if not _SUBCOMMAND.fullmatch(rest[0]):
             break
         parts.append(rest[0])
@@ -117,7 +117,7 @@ def _runs_without_run(manager: str, script: str) -> bool:
     return manager in ("pnpm", "yarn") or (manager == "npm" and script in ("test", "start"))
 
 
-def _after_options(words: Words, valued: frozenset[str]) -> Words:
+def after_options(words: Words, valued: frozenset[str]) -> Words:
     at = 0
     while at < len(words) and (words[at].startswith(("-", "+")) or _ASSIGNMENT.match(words[at])):
         at += 2 if words[at] in valued else 1

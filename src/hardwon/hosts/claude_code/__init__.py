@@ -1,11 +1,11 @@
 """Claude Code, from 1.0 on: one JSON Lines file for each session and each subagent."""
 
 import io
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hardwon.hosts import jsonl
+from hardwon.hosts.claude_code import integration
 from hardwon.hosts.claude_code.records import Header, Record
 from hardwon.hosts.claude_code.session import SessionReader
 from hardwon.hosts.reading import Reading
@@ -14,11 +14,13 @@ from hardwon.model.timeline import Timeline
 NAME = "claude-code"
 TITLE = "Claude Code transcripts"
 RETENTION_DAYS: int | None = 30
+HOOKS = integration.HOOKS
+loads = integration.loads
 
 
 def find(roots: Sequence[Path]) -> Iterator[Path]:
     # Folder names are lossy slugs, so every folder is listed and the records say where they belong.
-    projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
+    projects = integration.user_folder() / "projects"
     yield from sorted([*projects.glob("*/*.jsonl"), *projects.glob("*/*/subagents/**/agent-*.jsonl")])
 
 

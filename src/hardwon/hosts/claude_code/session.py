@@ -16,7 +16,6 @@ from hardwon.hosts.claude_code.records import (
     text_of,
 )
 from hardwon.hosts.claude_code.remarks import Remarks
-from hardwon.hosts.masked_failures import masks_failure
 from hardwon.hosts.reading import Reading
 from hardwon.model.timeline import Call, Session, Timeline
 
@@ -75,9 +74,7 @@ class SessionReader:
             self._agent_id = record.agent_id or self._agent_id
         else:
             self._has_main_line = True
-        blocks = (
-            message.content if isinstance(message.content, list) else [Block("text", message.content or "")]
-        )
+        blocks = message.content if isinstance(message.content, list) else [Block("text", message.content or "")]
         if record.type == "assistant":
             # The host words its own notices, such as API errors, as the agent's.
             if message.model != "<synthetic>":
@@ -123,9 +120,7 @@ class SessionReader:
         for position, block in enumerate(blocks):
             self._remarks.respond(with_call=block.type == "tool_use")
             if block.type == "text":
-                self._recorder.agent(
-                    block.text, id=_event_id(record, position), line=line, time=record.timestamp
-                )
+                self._recorder.agent(block.text, id=_event_id(record, position), line=line, time=record.timestamp)
             elif block.type == "tool_use":
                 arguments = block.input if isinstance(block.input, dict) else {}
                 self._open_calls[block.id] = self._recorder.call(
@@ -147,9 +142,7 @@ class SessionReader:
             self._shell_result(record, call, block)
         else:
             self._recorder.result(call, "ok")
-            if call.tool == "AskUserQuestion" and isinstance(
-                form := decode_answers(record.tool_use_result), Answers
-            ):
+            if call.tool == "AskUserQuestion" and isinstance(form := decode_answers(record.tool_use_result), Answers):
                 self._answers(line, record, form, id)
 
     def _error(self, line: int, record: Record, call: Call, output: str, id: str | None) -> None:
@@ -158,9 +151,7 @@ class SessionReader:
             # Only the person can refuse a call, even a subagent's.
             self._remarks.refuse(words.feedback(output), id, line, record)
             return
-        output = (
-            words.without_wrappers(output).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-        )
+        output = words.without_wrappers(output).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
         if record.tool_denial_kind or NOT_RUN.match(output):
             return
         if status := EXIT_CODE.match(output):
@@ -173,14 +164,12 @@ class SessionReader:
         if isinstance(details, ShellDetails) and (details.interrupted or details.background_task):
             return
         output = words.without_wrappers(text_of(decode_content(block.content)))
-        self._recorder.result(call, "failed" if masks_failure(call.command, output) else "ok", output=output)
+        self._recorder.result(call, "ok", output=output)
 
     def _answers(self, line: int, record: Record, form: Answers, id: str | None) -> None:
         for number, (question, typed) in enumerate(words.replies(form)):
             self._recorder.note(question, id=id and f"{id}/q{number}", line=line, time=record.timestamp)
-            self._recorder.human(
-                "\n".join(typed), id=id and f"{id}/a{number}", line=line, time=record.timestamp
-            )
+            self._recorder.human("\n".join(typed), id=id and f"{id}/a{number}", line=line, time=record.timestamp)
 
 
 def _event_id(record: Record, position: int) -> str | None:

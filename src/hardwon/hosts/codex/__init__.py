@@ -1,7 +1,6 @@
 """Codex: one rollout file for each thread, as JSON Lines. Idle ones may be compressed."""
 
 import io
-import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from hardwon.hosts import HEAD_BYTES, jsonl
+from hardwon.hosts.codex import integration
 from hardwon.hosts.codex.rollout import Rollout
 from hardwon.hosts.outline import outline
 from hardwon.hosts.reading import Reading
@@ -18,6 +18,8 @@ from hardwon.model.timeline import Timeline
 NAME = "codex"
 TITLE = "Codex rollouts (.jsonl, .jsonl.zst)"
 RETENTION_DAYS = None
+HOOKS = integration.HOOKS
+loads = integration.loads
 
 ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
 ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
@@ -26,9 +28,8 @@ OPENING_RECORDS = 8
 
 
 def find(roots: Sequence[Path]) -> Iterator[Path]:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     for folder in ("sessions", "archived_sessions"):
-        rollouts = (home / folder).rglob("rollout-*.jsonl*")
+        rollouts = (integration.user_folder() / folder).rglob("rollout-*.jsonl*")
         yield from sorted(path for path in rollouts if path.name.endswith((".jsonl", ".jsonl.zst")))
 
 

@@ -95,9 +95,7 @@ class Calls:
         call = self._calls.get(key) or self._claim(command)
         if call is None:
             tool, path = "exec" if command else "apply_patch", next(iter(execution.changes), "")
-            call = self._recorder.call(
-                tool, command=command, path=path, id=ids.next(key), line=line, time=time
-            )
+            call = self._recorder.call(tool, command=command, path=path, id=ids.next(key), line=line, time=time)
             self._calls[key] = call
         outcome = STATUSES.get(execution.status, "ok" if execution.exit_code == 0 else "unknown")
         exit_code = None if outcome == "rejected" else execution.exit_code

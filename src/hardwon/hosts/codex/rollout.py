@@ -133,9 +133,7 @@ class Rollout:
                     self._calls.answer(response)
             case {"type": "web_search_call", "status": "completed", "action": action}:
                 self._release()
-                self._calls.start(
-                    Request(name="web_search", action=action), self._ids, self._line, self._time
-                )
+                self._calls.start(Request(name="web_search", action=action), self._ids, self._line, self._time)
                 self._calls.answer(Response())
 
     def _message(self, message: Message) -> None:
@@ -145,9 +143,7 @@ class Rollout:
             text = "\n".join(texts)
             self._recorder.agent(text, id=self._id("agent", text), line=self._line, time=self._time)
             return
-        if not self.session.cwd and (
-            stated := STATED_DIRECTORY.search("".join(filter(INJECTED.match, texts)))
-        ):
+        if not self.session.cwd and (stated := STATED_DIRECTORY.search("".join(filter(INJECTED.match, texts)))):
             self.session.cwd = stated[1]
         if not self._announces_prompts:
             words = [text for text in texts if not (INJECTED.match(text) or ELEMENT.fullmatch(text.strip()))]

@@ -1,11 +1,10 @@
 """GitHub Copilot: the CLI's events, and chats in VS Code."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from hardwon.hosts import HEAD_BYTES, editors
-from hardwon.hosts.copilot import chats, events
+from hardwon.hosts.copilot import chats, events, integration
 from hardwon.hosts.outline import outline
 from hardwon.hosts.reading import Reading
 from hardwon.model.timeline import Timeline
@@ -13,12 +12,14 @@ from hardwon.model.timeline import Timeline
 NAME = "copilot"
 TITLE = "Copilot CLI events and VS Code chats (JSON, JSONL)"
 RETENTION_DAYS = None
+HOOKS = integration.HOOKS
+loads = integration.loads
 # VS Code also writes CLI-style events. They repeat these chats without exit codes, so they are not searched.
 CHAT_FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
 
 
 def find(roots: Sequence[Path]) -> Iterator[Path]:
-    state = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot", "session-state")
+    state = integration.user_folder() / "session-state"
     yield from sorted([*state.glob("*/events.jsonl"), *state.glob("*.jsonl")])
     for user in map(editors.user_folder, ("Code", "Code - Insiders")):
         for folder in CHAT_FOLDERS:

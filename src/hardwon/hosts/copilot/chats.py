@@ -71,9 +71,7 @@ def read(reading: Reading, workspace: str | None, *, log: bool) -> Timeline:
     recorder, ids = reading.recorder(), Ids(id)
     for position, request in enumerate(chat.requests):
         _record(recorder, request, ids.own(request.request_id), lines.get(position))
-    return recorder.timeline(
-        Session(id=id, host="copilot", cwd=workspace, started=moment(chat.creation_date))
-    )
+    return recorder.timeline(Session(id=id, host="copilot", cwd=workspace, started=moment(chat.creation_date)))
 
 
 def _replayed(reading: Reading) -> tuple[Chat, dict[int, int]]:

@@ -76,9 +76,7 @@ def _session(start: Record) -> Session:
         id=text_of(start.data.session_id),
         host="copilot",
         cwd=context.get("cwd"),
-        remote=f"https://{context.get('repositoryHost') or 'github.com'}/{repository}"
-        if repository
-        else None,
+        remote=f"https://{context.get('repositoryHost') or 'github.com'}/{repository}" if repository else None,
         branch=context.get("branch"),
     )
 
@@ -105,9 +103,7 @@ class _Agent:
             case "abort":
                 self.recorder.interruption(id=id, line=line, time=time)
             case "tool.execution_start":
-                call = record_call(
-                    self.recorder, data.tool_name or "", data.arguments, id=id, line=line, time=time
-                )
+                call = record_call(self.recorder, data.tool_name or "", data.arguments, id=id, line=line, time=time)
                 self._calls[data.tool_call_id] = call
             case "permission.completed" if text_of(fields(data.result).get("kind")).startswith("denied"):
                 if refused := self._calls.pop(data.tool_call_id, None):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hardwon.hosts import HEAD_BYTES, editors
-from hardwon.hosts.cursor import specstory, state, transcripts
+from hardwon.hosts.cursor import integration, specstory, state, transcripts
 from hardwon.hosts.documents import SQLITE_HEADER
 from hardwon.hosts.reading import Reading
 from hardwon.model.timeline import Timeline
@@ -13,6 +13,8 @@ from hardwon.model.timeline import Timeline
 NAME = "cursor"
 TITLE = "Cursor agent transcripts, state.vscdb and SpecStory Markdown"
 RETENTION_DAYS = None
+HOOKS = integration.HOOKS
+loads = integration.loads
 
 
 def find(roots: Sequence[Path]) -> Iterator[Path]:

@@ -51,9 +51,7 @@ def recognises(head: bytes) -> bool:
 
 
 def directory(path: Path) -> str | None:
-    return next(
-        (str(folder.parent) for folder in path.absolute().parents if folder.name == ".specstory"), None
-    )
+    return next((str(folder.parent) for folder in path.absolute().parents if folder.name == ".specstory"), None)
 
 
 def read(reading: Reading) -> Timeline:
@@ -61,9 +59,7 @@ def read(reading: Reading) -> Timeline:
     native = NATIVE_SESSION.search(header.text)
     started = _time(header.text)
     # The title can change. Its time does not.
-    id = digest(
-        "specstory", native[1] if native else (started, [first.text.split() for first in passages[:1]])
-    )
+    id = digest("specstory", native[1] if native else (started, [first.text.split() for first in passages[:1]]))
     recorder, ids = reading.recorder(), Ids(id)
     for passage in passages:
         record = _record_user if passage.speaker == "User" else _record_agent
@@ -101,9 +97,7 @@ def _record_user(recorder: Recorder, ids: Ids, passage: Passage) -> None:
         recorder.interruption(id=id, line=passage.line, time=time)
     elif not text.startswith(INJECTED):
         text = query(text) if "<user_query>" in text else typed(text)
-        record_prompt(
-            recorder, text, brief="sidechain" in passage.heading, id=id, line=passage.line, time=time
-        )
+        record_prompt(recorder, text, brief="sidechain" in passage.heading, id=id, line=passage.line, time=time)
 
 
 def _record_agent(recorder: Recorder, ids: Ids, passage: Passage) -> None:

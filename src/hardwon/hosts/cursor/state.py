@@ -85,9 +85,7 @@ def read(reading: Reading) -> Iterator[Timeline]:
                 yield timeline
 
 
-def _rows(
-    reading: Reading, database: sqlite3.Connection, prefix: str, shape: type[T]
-) -> Iterator[tuple[str, T]]:
+def _rows(reading: Reading, database: sqlite3.Connection, prefix: str, shape: type[T]) -> Iterator[tuple[str, T]]:
     for key, value in database.execute(ROWS, [prefix]):
         try:
             if isinstance(value, str | bytes) and value not in ("null", b"null"):

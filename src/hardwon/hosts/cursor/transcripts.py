@@ -19,9 +19,7 @@ from hardwon.model.timeline import Session, Timeline
 PLAIN_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*user:\s*\n\s*<")
 PLAIN_MARK = re.compile(r"(user|assistant|A):$|\[(Thinking|Tool call|Tool result)\] ?(.*)")
 PLAIN_ARGUMENT = re.compile(r"^  (\w+): (.*)", re.MULTILINE)
-CLOCK = re.compile(
-    r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d\s[AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
-)
+CLOCK = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d\s[AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
 
 
 class Block(Struct):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hardwon.hosts import HEAD_BYTES, documents, jsonl
+from hardwon.hosts.gemini import integration
 from hardwon.hosts.gemini.chat import Chat
 from hardwon.hosts.outline import outline
 from hardwon.hosts.reading import Reading, moment
@@ -18,19 +19,18 @@ from hardwon.model.timeline import Session, Timeline
 NAME = "gemini"
 TITLE = "Gemini CLI chats (.json, .jsonl)"
 RETENTION_DAYS = 30
+HOOKS = integration.HOOKS
+loads = integration.loads
 
 
 def find(roots: Sequence[Path]) -> Iterator[Path]:
-    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
-    for chats in sorted(home.glob(".gemini/tmp/*/chats")):
+    for chats in sorted(integration.user_home().glob(".gemini/tmp/*/chats")):
         yield from sorted(path for path in chats.rglob("*.json*") if path.suffix in (".json", ".jsonl"))
 
 
 def recognises(path: Path, head: bytes) -> bool:
     places = outline(path, head)
-    return "sessionId" in places and (
-        "projectHash" in places or {"startTime", "lastUpdated"} <= places.keys()
-    )
+    return "sessionId" in places and ("projectHash" in places or {"startTime", "lastUpdated"} <= places.keys())
 
 
 def directory(reading: Reading) -> str | None:

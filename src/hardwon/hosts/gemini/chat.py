@@ -105,9 +105,7 @@ class Chat:
             arguments = fields(request.args)
             if "absolute_path" in arguments:  # Its name in early versions.
                 arguments = {"file_path": arguments["absolute_path"]}
-            self._calls[id] = record_call(
-                self._recorder, request.name, arguments, id=id, line=line, time=time
-            )
+            self._calls[id] = record_call(self._recorder, request.name, arguments, id=id, line=line, time=time)
         outcome, exit_code, output = ending(request)
         if outcome != "unknown":
             self._recorder.result(self._calls[id], outcome, exit_code=exit_code, output=output)

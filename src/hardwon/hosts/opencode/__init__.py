@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hardwon.hosts import documents
-from hardwon.hosts.opencode import stores
+from hardwon.hosts.opencode import integration, stores
 from hardwon.hosts.opencode.messages import timeline
 from hardwon.hosts.outline import outline
 from hardwon.hosts.reading import Reading
@@ -14,6 +14,8 @@ from hardwon.model.timeline import Timeline
 NAME = "opencode"
 TITLE = "opencode databases, exports and session files"
 RETENTION_DAYS = None
+HOOKS = integration.HOOKS
+loads = integration.loads
 
 
 def find(roots: Sequence[Path]) -> Iterator[Path]:

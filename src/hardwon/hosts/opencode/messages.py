@@ -85,9 +85,7 @@ def timeline(reading: Reading, session: Session, stored: list[Any]) -> Timeline:
     return recorder.timeline(session)
 
 
-def _messages(
-    stored: list[Any], session: Session, problems: list[str]
-) -> Iterator[tuple[Message, list[Part]]]:
+def _messages(stored: list[Any], session: Session, problems: list[str]) -> Iterator[tuple[Message, list[Part]]]:
     for number, entry in enumerate(stored, 1):
         place = f"message {number} of {session.id}"
         match entry:
@@ -107,9 +105,7 @@ def _messages(
 
 
 def _prompt(recorder: Recorder, parts: list[Part], session: Session, time: float) -> None:
-    text = "\n".join(
-        part.text for part in parts if part.type == "text" and not (part.synthetic or part.ignored)
-    )
+    text = "\n".join(part.text for part in parts if part.type == "text" and not (part.synthetic or part.ignored))
     if quoted := QUOTED_ARGUMENT.fullmatch(text):
         recorder.note(quoted[1].replace('\\"', '"'), time=time)
     elif session.subagent:

@@ -67,11 +67,7 @@ def database(reading: Reading) -> Iterator[Stored]:
                 continue
             for row in connection.execute(f"SELECT * FROM {table} ORDER BY time_created, id").fetchall():
                 info = fit(_info(dict(row)), Info, reading.problems, f"a row of {table}")
-                if (
-                    info
-                    and info.id not in done
-                    and (found := messages(connection, info.id, reading.problems))
-                ):
+                if info and info.id not in done and (found := messages(connection, info.id, reading.problems)):
                     done.add(info.id)
                     yield info.session(), found
 
@@ -104,9 +100,7 @@ def _info(row: Json) -> Json:
 
 def _rows_1(connection: sqlite3.Connection, session: str, problems: list[str]) -> list[Json]:
     parts = defaultdict(list)
-    rows = connection.execute(
-        "SELECT id, message_id, data FROM part WHERE session_id = ? ORDER BY id", [session]
-    )
+    rows = connection.execute("SELECT id, message_id, data FROM part WHERE session_id = ? ORDER BY id", [session])
     for row, part in _decoded(rows, problems):
         parts[row["message_id"]].append(part)
     rows = connection.execute(
@@ -140,9 +134,7 @@ def _decoded(rows: Iterable[sqlite3.Row], problems: list[str]) -> Iterator[tuple
 def _tree(reading: Reading, session: str) -> list[Json]:
     storage = reading.path.resolve().parent.parent.parent
     if not (storage / "message").is_dir():
-        raise UnreadableError(
-            "this session's messages are not beside it; read it inside opencode's storage folder"
-        )
+        raise UnreadableError("this session's messages are not beside it; read it inside opencode's storage folder")
     return [
         {"info": info, "parts": list(_files(storage / "part", info.get("id"), reading.problems))}
         for info in _files(storage / "message", session, reading.problems)

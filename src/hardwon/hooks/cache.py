@@ -1,0 +1,37 @@
+"""Answers that took the whole program to work out, kept until a file that they rest on changes."""
+
+import json
+import os
+from zlib import crc32
+
+from hardwon.hooks import folders
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+def cached(memory: str, key: str, sources: list[str], compute: "Callable[[], Any]") -> "Any":
+    """`sources` are files, or folders whose list of files matters."""
+    file = folders.local(memory, "cache", f"{crc32(key.encode(errors='replace')):08x}.json")
+    # Taken before computing, so that a change in the meantime is noticed next time.
+    state = [key, *([source, *_state(source)] for source in [__file__, *sources])]
+    try:
+        with open(file, "rb") as stream:
+            kept = json.load(stream)
+        if kept["state"] == state:
+            return kept["value"]
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    value = compute()
+    folders.write(file, json.dumps({"state": state, "value": value}))
+    return value
+
+
+def _state(path: str) -> list[int]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_mtime_ns, status.st_size]

@@ -1,0 +1,41 @@
+"""`hardwon-hook [--memory DIR]`: takes one event as JSON on standard input, and always exits 0.
+
+Any other exit code would show an error in the host, erase a prompt or deny a command.
+"""
+
+import json
+import os
+import sys
+
+from hardwon.home import memory_home
+from hardwon.hooks import log, queue, switches
+from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, CAPTURES, START, Event
+
+
+def main() -> int:
+    memory = os.path.abspath(sys.argv[2]) if sys.argv[1:2] == ["--memory"] and sys.argv[2:] else memory_home()
+    try:
+        if sys.stdin.isatty():
+            print("Hosts run hardwon-hook. Set that up with `hardwon install HOST`.", file=sys.stderr)
+            return 0
+        # Read even when off: a host that writes to a closed pipe may report an error.
+        received = sys.stdin.buffer.read()
+        if not switches.is_off() and (reply := _handle(memory, Event(json.loads(received)))):
+            os.write(sys.stdout.fileno(), json.dumps(reply).encode())
+    except BaseException as error:
+        log.note(memory, f"The hook did nothing: {log.describe(error)}")
+    return 0
+
+
+def _handle(memory: str, event: Event) -> dict[str, object] | None:
+    if event.moment in CAPTURES:
+        queue.enqueue(event.payload, memory=memory)
+    elif event.moment in (BEFORE_COMMAND, AFTER_COMMAND):
+        from hardwon.hooks import commands
+
+        return commands.reply(memory, event)
+    elif event.moment == START:
+        from hardwon.hooks import start
+
+        return start.reply(memory, event)
+    return None

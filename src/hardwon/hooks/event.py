@@ -1,0 +1,52 @@
+"""A hook's payload, in the same words for every host."""
+
+import os
+
+START, BEFORE_COMMAND, AFTER_COMMAND = "start", "before_command", "after_command"
+#: These three are named as in the settings' [triggers].
+PRECOMPACT, SESSION_END, STOP = CAPTURES = ("precompact", "session_end", "stop")
+
+#: By event name in lower case, since the hosts that borrow Claude Code's names differ in that.
+MOMENTS = {
+    "sessionstart": START,
+    "pretooluse": BEFORE_COMMAND,
+    "beforetool": BEFORE_COMMAND,
+    "posttooluse": AFTER_COMMAND,
+    "posttoolusefailure": AFTER_COMMAND,
+    "aftertool": AFTER_COMMAND,
+    "precompact": PRECOMPACT,
+    "sessionend": SESSION_END,
+    "stop": STOP,
+    "afteragent": STOP,
+}
+SHELL_TOOLS = ("bash", "shell", "run_shell_command")
+_PLACES = ("hook_event_name", "session_id", "transcript_path", "cwd")
+
+
+class Event:
+    def __init__(self, payload: dict[str, object]) -> None:
+        self.payload = payload
+        self.name = self.text("hook_event_name")
+        self.moment = MOMENTS.get(self.name.lower())
+        self.session = self.text("session_id") or self.text("conversation_id")
+        roots = payload.get("workspace_roots")
+        first_root = str(roots[0]) if isinstance(roots, list) and roots else ""
+        self.cwd = os.path.abspath(self.text("cwd") or first_root)
+        transcript = os.path.expanduser(self.text("transcript_path"))
+        self.transcript = transcript and os.path.join(self.cwd, transcript)
+
+    def text(self, field: str) -> str:
+        value = self.payload.get(field)
+        return os.fspath(value) if isinstance(value, str | os.PathLike) else ""
+
+    @property
+    def command(self) -> str:
+        """The command line, if the event is about a shell tool."""
+        arguments = self.payload.get("tool_input")
+        command = arguments.get("command") if isinstance(arguments, dict) else None
+        return command if isinstance(command, str) and self.text("tool_name").lower() in SHELL_TOOLS else ""
+
+    def without_content(self) -> dict[str, object]:
+        """What may be stored: where the session is, and the other fields' names, which tell the host."""
+        places = (self.name, self.session, self.transcript, self.cwd)
+        return dict.fromkeys(self.payload) | dict(zip(_PLACES, places, strict=True))

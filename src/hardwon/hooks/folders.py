@@ -1,0 +1,45 @@
+"""The hooks' own files, in the memory's local/."""
+
+import os
+
+
+def local(memory: str, *names: str) -> str:
+    return os.path.join(memory, "local", *names)
+
+
+def listed(folder: str) -> list[str]:
+    """The finished files in a folder, by name."""
+    try:
+        return sorted(os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith("."))
+    except FileNotFoundError:
+        return []
+
+
+def create(path: str, flags: int) -> int:
+    """Open a file for writing. It, and each folder made for it, is its owner's alone."""
+    _make(os.path.dirname(path))
+    return os.open(path, os.O_WRONLY | os.O_CREAT | flags, 0o600)
+
+
+def write(path: str, text: str) -> None:
+    """Others see the whole file or none."""
+    draft = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.tmp")
+    with open(create(draft, os.O_EXCL), "w", encoding="utf-8", errors="replace") as stream:
+        stream.write(text)
+    os.replace(draft, path)
+
+
+def checkout(folder: str) -> str:
+    """The nearest folder with a .git, or else the folder itself."""
+    inner, home = folder, os.path.expanduser("~")
+    while not os.path.exists(os.path.join(inner, ".git")):
+        if (outer := os.path.dirname(inner)) in (inner, home):
+            return folder
+        inner = outer
+    return inner
+
+
+def _make(folder: str) -> None:
+    if not os.path.isdir(folder):
+        _make(os.path.dirname(folder))
+        os.makedirs(folder, mode=0o700, exist_ok=True)

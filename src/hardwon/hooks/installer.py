@@ -1,0 +1,134 @@
+"""Putting the hook into a host, and taking it out."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from hardwon import files, git, templating
+from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, SESSION_END
+from hardwon.hooks.settings_file import FAIL_OPEN, PROGRAM, SettingsFile
+from hardwon.hosts.hooking import Hooks, hooked
+from hardwon.model.errors import HardwonError, UsageError
+
+SECONDS = 10
+#: Codex allows no more than this at the end of a session.
+SECONDS_AT_END = 3
+PLUGIN_MARK = "// Written by `hardwon install"
+IGNORE_MARK = "# hardwon's hooks"
+
+
+@dataclass(frozen=True)
+class HookFile:
+    """One file from which one host takes hooks."""
+
+    host: str
+    path: Path
+
+    @property
+    def hooks(self) -> Hooks:
+        return hooked()[self.host]
+
+    def commands(self) -> dict[str, list[str]]:
+        """By event, the words of the command that is installed."""
+        if not self.hooks.plugin:
+            return SettingsFile(self.path).commands()
+        text = files.read_text(self.path) if self.path.exists() else ""
+        found = re.search(r"^const COMMAND = (\[.*\])$", text, re.MULTILINE)
+        if not (found and text.startswith(PLUGIN_MARK)):
+            return {}
+        return dict.fromkeys(self.hooks.events.values(), json.loads(found[1]))
+
+    def install(self, words: list[str], memory: Path) -> None:
+        if self.hooks.plugin:
+            self._write_plugin(words, memory)
+            return
+        command = shlex.join(words) + ("" if sys.platform == "win32" else FAIL_OPEN)
+        settings = SettingsFile(self.path)
+        settings.remove()
+        settings.content = self.hooks.required | settings.content
+        for moment, event in self.hooks.events.items():
+            tool = self.hooks.shell_tool if moment in (BEFORE_COMMAND, AFTER_COMMAND) else ""
+            settings.add(event, self.hooks.entry(command, SECONDS_AT_END if moment == SESSION_END else SECONDS, tool))
+        if settings.changed:
+            settings.save()
+
+    def uninstall(self) -> None:
+        if not self.hooks.plugin:
+            settings = SettingsFile(self.path)
+            settings.remove()
+            if settings.content != self.hooks.required or self.path.is_symlink():
+                settings.save()
+                return
+        self.path.unlink()
+        for folder in self.path.parents[:2]:
+            if folder != Path.home() and not folder.is_symlink() and not any(folder.iterdir()):
+                folder.rmdir()
+            if folder.name.startswith("."):
+                break
+
+    def _write_plugin(self, words: list[str], memory: Path) -> None:
+        if self.path.exists() and not self.commands():
+            raise HardwonError(f"{self.path} exists, and hardwon did not write it. Move it and try again.")
+        code = templating.render(memory, "templates", self.hooks.plugin, words=json.dumps(words), seconds=SECONDS)
+        files.write(self.path, code.encode())
+
+
+def hook_files(host: str | None, root: Path, *, user: bool) -> list[HookFile]:
+    """The user's or the project's files, of one host or all. Of a host's, the one not for git is first."""
+    known = hooked()
+    name = host and host.strip().lower()
+    if name is not None and name not in known:
+        raise UsageError(f"hardwon has no hooks for {host}. It has them for {', '.join(known)}.")
+    found = []
+    for each in [name] if name else known:
+        places = known[each].places(root)
+        paths = [places.user] if user else filter(None, [places.private, places.shared])
+        found += [HookFile(each, path) for path in paths]
+    return found
+
+
+def program() -> str:
+    """This installation's hook. A host's PATH need not lead to it."""
+    folders = (
+        sysconfig.get_path("scripts"),
+        sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")),
+        None,
+    )
+    found = next(filter(None, (shutil.which(PROGRAM, path=folder) for folder in folders)), None)
+    if found is None:
+        raise HardwonError(f"{PROGRAM} cannot be found. Install hardwon again, as a package.")
+    return Path(found).absolute().as_posix()
+
+
+def is_tracked(root: Path, path: Path) -> bool:
+    return bool(git.ask(root, "ls-files", "--", str(path.resolve())))
+
+
+def hide_from_git(root: Path, path: Path) -> None:
+    """Through the clone's own list of ignored files, which git does not track."""
+    if (listing := _ignore_list(root)) and not git.ask(root, "check-ignore", "--", str(path)):
+        before = listing.read_bytes() if listing.exists() else b""
+        gap = b"\n" if before and not before.endswith(b"\n") else b""
+        files.write(listing, before + gap + _ignore_lines(root, path))
+
+
+def show_to_git(root: Path, path: Path) -> None:
+    if (listing := _ignore_list(root)) and listing.exists():
+        before = listing.read_bytes()
+        if (after := before.replace(_ignore_lines(root, path), b"")) != before:
+            files.write(listing, after)
+
+
+def _ignore_list(root: Path) -> Path | None:
+    path = (root / ".git").exists() and git.ask(root, "rev-parse", "--git-path", "info/exclude")
+    return root / path if path else None
+
+
+def _ignore_lines(root: Path, path: Path) -> bytes:
+    # Worktrees share the list, so each has lines of its own to take out again.
+    return f"{IGNORE_MARK} in {root.name!r}\n/{path.relative_to(root).as_posix()}\n".encode()

@@ -1,0 +1,56 @@
+"""The hooks' log, and the failures that the next session is told of."""
+
+import os
+import time
+
+from hardwon.hooks import folders
+
+MAX_BYTES = 256 * 1024
+
+
+def path(memory: str) -> str:
+    return folders.local(memory, "logs", "hook.log")
+
+
+def note(memory: str, message: str) -> None:
+    """Add a line. Callers pass no text of a session, a command or a payload."""
+    file = path(memory)
+    line = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} [{os.getpid()}] {' '.join(message.split())}\n"
+    try:
+        if os.path.exists(file) and os.path.getsize(file) > MAX_BYTES:
+            os.replace(file, f"{file}.1")
+        with open(folders.create(file, os.O_APPEND), "wb") as stream:
+            stream.write(line.encode(errors="replace"))
+    except OSError:
+        pass  # a full or read-only disk is no reason to disturb the host
+
+
+def describe(error: BaseException) -> str:
+    """The kind of error and where it arose. Its message could quote a secret."""
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    place = f" at {os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}" if frame else ""
+    reason = f" ({error.strerror})" if isinstance(error, OSError) and error.strerror else ""
+    return f"{type(error).__name__}{reason}{place}"
+
+
+def fail(memory: str, message: str) -> None:
+    """Log a failure, and keep it until it has been shown. The same one is kept once."""
+    from zlib import crc32
+
+    note(memory, message)
+    folders.write(folders.local(memory, "failures", f"{crc32(message.encode(errors='replace')):08x}"), message)
+
+
+def failures(memory: str, *, forget: bool = False) -> list[str]:
+    messages = []
+    for file in folders.listed(folders.local(memory, "failures")):
+        try:
+            with open(file, encoding="utf-8") as stream:
+                messages.append(stream.read())
+            if forget:
+                os.remove(file)
+        except FileNotFoundError:
+            continue  # another session has just shown it
+    return messages

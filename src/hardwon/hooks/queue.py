@@ -1,0 +1,72 @@
+"""Sessions that wait to be captured, a file each, and the one worker that captures them."""
+
+import json
+import os
+import sys
+import time
+
+from hardwon.home import memory_home
+from hardwon.hooks import folders, switches
+from hardwon.hooks.event import CAPTURES, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+def enqueue(payload: "Mapping[str, object]", *, memory: "str | os.PathLike[str] | None" = None) -> bool:
+    """Have the session in a hook's payload captured in the background. Returns at once.
+
+    False means that nothing was queued: the payload names no session, or capture is off for it.
+    The settings' triggers decide for the events that they name. Any other event is captured.
+    """
+    event = Event(dict(payload))
+    home = os.path.abspath(os.path.expanduser(memory)) if memory else memory_home()
+    if not (event.transcript or event.session) or switches.is_off() or switches.is_paused(home):
+        return False
+    if event.moment in CAPTURES and event.moment not in switches.triggers(home, event.cwd):
+        return False
+    if switches.is_excluded(home, event.cwd):
+        return False
+    name = f"{time.time_ns()}-{os.urandom(4).hex()}"
+    folders.write(folders.local(home, "queue", name), json.dumps(event.without_content()))
+    wake(home)
+    return True
+
+
+def waiting(memory: str) -> list[str]:
+    return folders.listed(folders.local(memory, "queue"))
+
+
+def lock_file(memory: str) -> str:
+    return folders.local(memory, "worker.lock")
+
+
+def wake(memory: str) -> None:
+    """Start a worker that outlives the host, unless one is running. It looks again before it leaves."""
+    # Without -P, Python would import from the working directory, which is somebody's repository.
+    command = [sys.executable, "-P", "-m", "hardwon.hooks.worker", memory]
+    if sys.platform == "win32":
+        import subprocess
+
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        nowhere = subprocess.DEVNULL
+        subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, creationflags=flags)
+    elif not is_working(memory):
+        # The shell leaves at once, so the worker is nobody's child and holds none of the host's pipes.
+        detach = ["sh", "-c", '"$@" </dev/null >/dev/null 2>&1 &', "sh", *command]
+        os.waitpid(os.posix_spawn("/bin/sh", detach, os.environ, setpgroup=0), 0)
+
+
+def is_working(memory: str) -> bool:
+    """Whether a worker holds its lock. On Windows a second worker finds that out itself."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        with open(lock_file(memory), "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

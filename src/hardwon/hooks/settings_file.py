@@ -1,0 +1,100 @@
+"""hardwon's entries in a host's JSON settings. All else in the file stays as it is."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from hardwon import files
+from hardwon.hosts.hooking import Json
+from hardwon.model.errors import HardwonError
+
+PROGRAM = "hardwon-hook"
+#: Some hosts deny a command when its hook fails, as it would once hardwon is gone.
+FAIL_OPEN = "; exit 0"
+
+
+class SettingsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._text = files.read_text(path) if path.exists() else ""
+        self.content = self._parsed()
+
+    def commands(self) -> dict[str, list[str]]:
+        """By event, the words of hardwon's command."""
+        return {
+            event: words
+            for event, entries in self.content.get("hooks", {}).items()
+            for handler in _handlers(entries)
+            if (words := _own_words(handler))
+        }
+
+    def remove(self) -> None:
+        hooks = self.content.get("hooks", {})
+        events = self.commands()
+        for event in events:
+            hooks[event] = _without_own(hooks[event])
+            if not hooks[event]:
+                del hooks[event]
+        if events and not hooks:
+            del self.content["hooks"]
+
+    def add(self, event: str, entry: Json) -> None:
+        entries = self.content.setdefault("hooks", {}).setdefault(event, [])
+        if not isinstance(entries, list):
+            raise self._refusal(f"hooks.{event} is not a list")
+        entries.append(entry)
+
+    @property
+    def changed(self) -> bool:
+        return self.content != self._parsed()
+
+    def save(self) -> None:
+        indent = re.search(r"^[ \t]+(?=\")", self._text, re.MULTILINE)
+        text = json.dumps(self.content, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        crlf = self.path.exists() and b"\r\n" in self.path.read_bytes()
+        files.write(self.path, text.replace("\n", "\r\n" if crlf else "\n").encode(errors="backslashreplace"))
+
+    def _parsed(self) -> Json:
+        try:
+            content = json.loads(self._text) if self._text.strip() else {}
+        except (ValueError, RecursionError) as error:
+            raise self._refusal(f"it is not plain JSON: {error}") from error
+        if not isinstance(content, dict) or not isinstance(content.get("hooks", {}), dict):
+            raise self._refusal("it is not an object with an object under `hooks`")
+        return content
+
+    def _refusal(self, reason: str) -> HardwonError:
+        return HardwonError(f"{self.path} was left as it is, because {reason}. Mend it and try again.")
+
+
+def _handlers(entries: object) -> Iterator[Any]:
+    """An event lists handlers, or groups of them."""
+    for entry in entries if isinstance(entries, list) else []:
+        yield entry
+        if isinstance(entry, dict):
+            yield from _handlers(entry.get("hooks"))
+
+
+def _without_own(entries: list[Any]) -> list[Any]:
+    kept = []
+    for entry in entries:
+        if isinstance(entry, dict) and any(map(_own_words, _handlers(entry.get("hooks")))):
+            if others := _without_own(entry["hooks"]):
+                kept.append(entry | {"hooks": others})
+        elif not _own_words(entry):
+            kept.append(entry)
+    return kept
+
+
+def _own_words(handler: object) -> list[str]:
+    """Empty unless the handler runs hardwon's hook and nothing else."""
+    command = handler.get("command") if isinstance(handler, dict) else None
+    try:
+        words = shlex.split(command.removesuffix(FAIL_OPEN)) if isinstance(command, str) else []
+    except ValueError:
+        return []
+    alone = len(words) == 1 or (len(words) == 3 and words[1] == "--memory")
+    return words if alone and PureWindowsPath(words[0]).stem == PROGRAM else []

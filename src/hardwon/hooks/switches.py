@@ -1,0 +1,54 @@
+"""What turns hooks off: HARDWON_OFF, a pause, and the settings."""
+
+import os
+
+from hardwon.exclusion import excluded
+from hardwon.hooks import folders
+from hardwon.hooks.cache import cached
+from hardwon.hooks.event import PRECOMPACT, SESSION_END
+
+
+def is_off() -> bool:
+    return os.environ.get("HARDWON_OFF", "").strip().lower() not in ("", "0", "false", "no")
+
+
+def pause_file(memory: str) -> str:
+    return folders.local(memory, "paused")
+
+
+def is_paused(memory: str) -> bool:
+    return os.path.exists(pause_file(memory))
+
+
+def is_excluded(memory: str, cwd: str) -> bool:
+    return excluded(cwd, _settings(memory, cwd)["exclude"])
+
+
+def triggers(memory: str, cwd: str) -> list[str]:
+    return _settings(memory, cwd)["triggers"]
+
+
+def settings_files(memory: str, root: str) -> list[str]:
+    return [os.path.join(memory, "config.toml"), os.path.join(root, ".hardwon.toml")]
+
+
+def _settings(memory: str, cwd: str) -> dict[str, list[str]]:
+    root = folders.checkout(cwd)
+    present = [file for file in settings_files(memory, root) if os.path.exists(file)]
+    if not present:
+        return {"triggers": [PRECOMPACT, SESSION_END], "exclude": []}
+    sources = [*present, folders.local(memory, "trusted")]
+    found: dict[str, list[str]] = cached(memory, f"settings {present}", sources, lambda: _load(memory, root))
+    return found
+
+
+def _load(memory: str, root: str) -> dict[str, list[str]]:
+    from pathlib import Path
+
+    from msgspec.structs import asdict
+
+    from hardwon.memory import config
+
+    settings = config.load(Path(memory), Path(root)).settings
+    on = [name for name, value in asdict(settings.triggers).items() if value]
+    return {"triggers": on, "exclude": settings.privacy.exclude}

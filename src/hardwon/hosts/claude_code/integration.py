@@ -1,0 +1,60 @@
+"""What Claude Code loads, and how it runs hooks."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hardwon.hooks.event import AFTER_COMMAND
+from hardwon.hosts.hooking import EVENTS, Hooks, Places
+from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFolder
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
+def loads(root: Path) -> Loading:
+    home = user_folder()
+    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    own = {folder / name for folder in (root, *root.parents) for name in names} - {home / "CLAUDE.md"}
+    return Loading(
+        project=[
+            RuleFolder(root / ".claude/rules"),
+            InstructionFile(root / "AGENTS.md", unless=tuple(own), imports=True),
+            InstructionFile(root / "CLAUDE.md", imports=True),
+            InstructionFile(root / ".claude/CLAUDE.md", imports=True, writable=False),
+            InstructionFile(root / "CLAUDE.local.md", imports=True, writable=False),
+            SkillFolder(root / ".claude/skills"),
+        ],
+        user=[
+            RuleFolder(home / "rules"),
+            InstructionFile(home / "CLAUDE.md", imports=True),
+            SkillFolder(home / "skills"),
+        ],
+    )
+
+
+def _places(root: Path) -> Places:
+    return Places(
+        user=user_folder() / "settings.json",
+        shared=root / ".claude/settings.json",
+        private=root / ".claude/settings.local.json",
+    )
+
+
+def _obstacle(file: Path, root: Path) -> str | None:
+    places = _places(root)
+    for path in filter(None, (places.private, places.shared, places.user)):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            disabled = json.loads(path.read_bytes())["disableAllHooks"]
+            return f"Remove disableAllHooks from {path}." if disabled else None
+    return None
+
+
+HOOKS = Hooks(
+    places=_places,
+    sent=None,
+    events=EVENTS | {AFTER_COMMAND: "PostToolUseFailure"},
+    obstacle=_obstacle,
+)

@@ -1,0 +1,42 @@
+"""What Codex loads, and how it runs hooks."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hardwon.hosts.hooking import EVENTS, Hooks, Places
+from hardwon.hosts.loading import InstructionFile, Loading, SkillFolder
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def loads(root: Path) -> Loading:
+    def sources(folder: Path, skills: Path) -> list[InstructionFile | SkillFolder]:
+        override = folder / "AGENTS.override.md"
+        return [
+            InstructionFile(folder / "AGENTS.md", unless=(override,), max_bytes=32 * 1024),
+            InstructionFile(override, writable=override.exists(), max_bytes=32 * 1024),
+            SkillFolder(skills / ".agents/skills"),
+        ]
+
+    return Loading(project=sources(root, root), user=sources(user_folder(), Path.home()))
+
+
+def _obstacle(file: Path, root: Path) -> str | None:
+    import tomllib
+
+    with suppress(OSError, ValueError, LookupError):
+        reviewed = tomllib.loads((user_folder() / "config.toml").read_text("utf-8-sig"))["hooks"]["state"]
+        if any(key.startswith(f"{file}:") for key in reviewed):
+            return None
+    return "Codex skips hooks until you trust them. Start Codex here, and do so under /hooks."
+
+
+HOOKS = Hooks(
+    places=lambda root: Places(user=user_folder() / "hooks.json", shared=root / ".codex/hooks.json"),
+    sent=lambda event: "turn_id" in event.payload or Path(event.transcript).name.startswith("rollout-"),
+    events=EVENTS,
+    obstacle=_obstacle,
+)

@@ -1,0 +1,66 @@
+"""What Copilot CLI loads, and how it runs hooks."""
+
+import os
+from pathlib import Path
+
+from hardwon.hooks.event import Event
+from hardwon.hosts.hooking import EVENTS, Hooks, Json, Places, Reply
+from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFolder
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+
+
+def loads(root: Path) -> Loading:
+    def folder(path: Path) -> RuleFolder:
+        return RuleFolder(path / "instructions", suffix=".instructions.md", template="copilot.md.j2")
+
+    home = user_folder()
+    return Loading(
+        project=[
+            folder(root / ".github"),
+            RuleFolder(root / ".claude/rules"),
+            InstructionFile(root / ".github/copilot-instructions.md", imports=True),
+            InstructionFile(root / "AGENTS.md", imports=True),
+            InstructionFile(root / "CLAUDE.md", imports=True),
+            InstructionFile(root / "GEMINI.md"),
+            *(SkillFolder(root / name / "skills") for name in (".agents", ".claude")),
+        ],
+        user=[
+            folder(home),
+            InstructionFile(home / "copilot-instructions.md"),
+            SkillFolder(Path.home() / ".agents/skills"),
+        ],
+    )
+
+
+def _sent(event: Event) -> bool:
+    """Unlike Claude Code, whose hooks it also runs, it sends a time, and a transcript only at Stop."""
+    return "timestamp" in event.payload and Path(event.transcript).name in ("", "events.jsonl")
+
+
+def _entry(command: str, seconds: int, tool: str) -> Json:
+    return {
+        "type": "command",
+        "command": command,
+        "timeoutSec": seconds,
+        **({"matcher": tool} if tool else {}),
+    }
+
+
+def _reply(event: Event, reply: Reply) -> Json:
+    if reply.denial:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
+    return {"additionalContext": reply.context} if reply.context else {}
+
+
+HOOKS = Hooks(
+    places=lambda root: Places(user=user_folder() / "hooks/hardwon.json", shared=root / ".github/hooks/hardwon.json"),
+    sent=_sent,
+    # Under these names, and not its own, Copilot sends payloads that name their event.
+    events=EVENTS,
+    entry=_entry,
+    required={"version": 1},
+    reply=_reply,
+)

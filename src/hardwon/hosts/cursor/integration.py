@@ -1,0 +1,48 @@
+"""What Cursor loads, and how it runs hooks."""
+
+from pathlib import Path
+
+from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, PRECOMPACT, SESSION_END, START, STOP, Event
+from hardwon.hosts.hooking import Hooks, Json, Places, Reply
+from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFolder
+
+
+def loads(root: Path) -> Loading:
+    return Loading(
+        project=[
+            RuleFolder(root / ".cursor/rules", suffix=".mdc", template="cursor.mdc.j2"),
+            InstructionFile(root / "AGENTS.md"),
+            InstructionFile(root / ".cursorrules", writable=False),
+            *(SkillFolder(root / name / "skills") for name in (".agents", ".claude")),
+        ],
+        # Cursor keeps a user's rules in its settings, not in files.
+        user=[SkillFolder(Path.home() / name / "skills") for name in (".agents", ".claude")],
+    )
+
+
+def _entry(command: str, seconds: int, tool: str) -> Json:
+    return {"command": command, "timeout": seconds, **({"matcher": tool} if tool else {})}
+
+
+def _reply(event: Event, reply: Reply) -> Json:
+    if reply.denial:
+        return {"permission": "deny", "agent_message": reply.denial, "user_message": reply.notice}
+    return {"additional_context": reply.context} if reply.context else {}
+
+
+HOOKS = Hooks(
+    places=lambda root: Places(user=Path.home() / ".cursor/hooks.json", shared=root / ".cursor/hooks.json"),
+    sent=lambda event: "cursor_version" in event.payload or "workspace_roots" in event.payload,
+    events={
+        START: "sessionStart",
+        BEFORE_COMMAND: "preToolUse",
+        AFTER_COMMAND: "postToolUseFailure",
+        PRECOMPACT: "preCompact",
+        SESSION_END: "sessionEnd",
+        STOP: "stop",
+    },
+    shell_tool="Shell",
+    entry=_entry,
+    required={"version": 1},
+    reply=_reply,
+)

@@ -1,0 +1,57 @@
+"""What Gemini CLI loads, and how it runs hooks."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, SESSION_END, START, STOP, Event
+from hardwon.hosts.hooking import Hooks, Json, Places, Reply, nested_entry, nested_reply
+from hardwon.hosts.loading import InstructionFile, Loading, SkillFolder
+
+
+def user_home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+
+
+def loads(root: Path) -> Loading:
+    home = user_home()
+    configured = []
+    for folder in (home, root):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            configured = json.loads((folder / ".gemini/settings.json").read_bytes())["context"]["fileName"]
+    # It adds to GEMINI.md. Other names are left out, or a cloned project could have hardwon write anywhere.
+    names = ["GEMINI.md", "AGENTS.md"] if "AGENTS.md" in str(configured) else ["GEMINI.md"]
+    return Loading(
+        project=[
+            *(InstructionFile(root / name, imports=True) for name in names),
+            SkillFolder(root / ".agents/skills"),
+        ],
+        user=[
+            InstructionFile(home / ".gemini/GEMINI.md", imports=True),
+            SkillFolder(home / ".agents/skills"),
+        ],
+    )
+
+
+def _reply(event: Event, reply: Reply) -> Json:
+    if reply.denial:
+        return {"decision": "deny", "reason": reply.denial, "systemMessage": reply.notice}
+    return nested_reply(event, reply)
+
+
+HOOKS = Hooks(
+    places=lambda root: Places(user=user_home() / ".gemini/settings.json", shared=root / ".gemini/settings.json"),
+    sent=lambda event: "timestamp" in event.payload and "chats" in Path(event.transcript).parts[-3:],
+    # PreCompress is left out: it fires before every request to the model, whatever the context's size.
+    events={
+        START: "SessionStart",
+        BEFORE_COMMAND: "BeforeTool",
+        AFTER_COMMAND: "AfterTool",
+        SESSION_END: "SessionEnd",
+        STOP: "AfterAgent",
+    },
+    shell_tool="run_shell_command",
+    entry=lambda command, seconds, tool: nested_entry(command, seconds * 1000, tool),
+    reply=_reply,
+)

@@ -1,0 +1,38 @@
+"""What opencode loads, and how it runs hooks."""
+
+import os
+from pathlib import Path
+
+from hardwon.hosts.hooking import EVENTS, Hooks, Places
+from hardwon.hosts.loading import InstructionFile, Loading, SkillFolder
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
+
+def loads(root: Path) -> Loading:
+    home = Path.home()
+    own = user_folder() / "AGENTS.md"
+    return Loading(
+        project=[
+            InstructionFile(root / "AGENTS.md"),
+            InstructionFile(root / "CLAUDE.md", unless=(root / "AGENTS.md",)),
+            *(SkillFolder(root / name / "skills") for name in (".agents", ".claude")),
+        ],
+        user=[
+            InstructionFile(own),
+            InstructionFile(home / ".claude/CLAUDE.md", unless=(own,)),
+            *(SkillFolder(home / name / "skills") for name in (".agents", ".claude")),
+        ],
+    )
+
+
+HOOKS = Hooks(
+    places=lambda root: Places(user=user_folder() / "plugins/hardwon.js", shared=root / ".opencode/plugins/hardwon.js"),
+    # The plugin turns opencode's events into Claude Code's, and signs them.
+    plugin="opencode-plugin.js.j2",
+    sent=lambda event: "opencode" in event.payload,
+    events=EVENTS,
+    one_store=True,
+)
