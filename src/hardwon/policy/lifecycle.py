@@ -55,7 +55,8 @@ def status(
             f"{closed.capitalize()}: {decision.reason}" if decision.reason else f"{closed.capitalize()}.",
         )
     if len(decided) > 1:
-        return "conflicted", "Two different texts were approved. Approve the one that should hold."
+        texts = (f"{each.stamp.author} approved “{each.rule.text}”" for each in decided if each.rule)
+        return "conflicted", f"{' and '.join(texts)}. Approve the text that should hold."
     if decision and decision.rule and not decision.automatic:
         return "active", f"Approved by {decision.stamp.author}."
     if finding.withdraws:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hardwon.propose.answer import Answer
     from hardwon.propose.desk import Desk
 
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _TAG = re.compile(r"<(?=\s*/?\s*(?:session|known|new|written|trace|run)\b)", re.IGNORECASE)
 
 
@@ -61,7 +62,7 @@ class Task(Protocol):
 
 def quoted(text: str, limit: int = 2000) -> str:
     """People's text for a prompt: on one line, and unable to close the tags around it."""
-    text = _TAG.sub("‹", " ".join(text.split()))
+    text = _TAG.sub("‹", " ".join(_COLOUR.sub("", text).split()))
     return text if len(text) <= limit else f"{text[: limit * 3 // 5]} […] {text[-(limit * 2 // 5) :]}"
 
 

@@ -60,3 +60,5 @@ create index findings_of_user on findings (scope) where scope = 'user';
 create index findings_ripe on findings (project) where ripe;
 create table aliases (proposal text primary key, finding text) without rowid;
 create virtual table finding_terms using fts5 (terms, tokenize = 'porter unicode61 remove_diacritics 2');
+-- Embeddings, by a hash of model and text.
+create table vectors (key text primary key, vector blob);
