@@ -47,9 +47,7 @@ def test_a_rule_that_a_block_omits_still_loads_by_its_paths_elsewhere(project):
     rules = [rule("r001"), rule("r002", scope="paths", paths=["api/**"])]
     result = synthesize(site(project, targets=["AGENTS.md", ".claude/rules"], token_budget=ONE), rules)
     assert result.omitted == ["r002"]
-    assert [path for path, text in tree(project).items() if b"r002" in text] == [
-        ".claude/rules/hardwon/r002.md"
-    ]
+    assert [path for path, text in tree(project).items() if b"r002" in text] == [".claude/rules/hardwon/r002.md"]
 
 
 def test_a_pinned_scoped_rule_displaces_nothing_where_it_has_its_scope(project):

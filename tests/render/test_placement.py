@@ -36,6 +36,7 @@ def holders(project):
         ("claude-code codex", {"CLAUDE.md": "x"}, {CLAUDE, "AGENTS.md"}),
         ("claude-code codex", {"CLAUDE.md": "@AGENTS.md"}, {"AGENTS.md"}),
         ("claude-code codex", {"CLAUDE.md": "`@AGENTS.md`"}, {CLAUDE, "AGENTS.md"}),
+        ("claude-code codex copilot", {"CLAUDE.md": "x"}, {CLAUDE, "AGENTS.md"}),
         ("codex gemini", {}, {"AGENTS.md", "GEMINI.md"}),
         ("codex gemini", {".gemini/settings.json": '{"context": {"fileName": "AGENTS.md"}}'}, {"AGENTS.md"}),
         ("codex cursor copilot opencode", {}, {"AGENTS.md"}),

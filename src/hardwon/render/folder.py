@@ -89,9 +89,7 @@ class Folder:
         if _is_ignored(folder):
             return
         if folder.is_symlink() or ignore.is_symlink() or ignore.exists():
-            raise HardwonError(
-                f"the rule is private, and git may track it. Move {run.site.show(folder)} away."
-            )
+            raise HardwonError(f"the rule is private, and git may track it. Move {run.site.show(folder)} away.")
         if not run.check:
             files.write(ignore, IGNORE.encode())
 

@@ -11,7 +11,6 @@ from hardwon import files, hosts
 from hardwon.hosts.loading import InstructionFile, Loading, Source
 from hardwon.model.errors import HardwonError
 from hardwon.render import markdown
-from hardwon.render._declared import DECLARED
 from hardwon.render.site import Site, real
 
 #: Stands in when no session comes from a host that loads rules.
@@ -29,10 +28,10 @@ class Level:
     @cached_property
     def sources(self) -> Mapping[str, Sequence[Source]]:
         """By host, whether it is used or not."""
-        declared: dict[str, Callable[[Path], Loading]] = DECLARED | {
-            name: host.loads for name, host in hosts.known().items() if hasattr(host, "loads")
+        known = sorted(hosts.known().items())
+        loadings: dict[str, Loading] = {
+            name: host.loads(self.site.root) for name, host in known if hasattr(host, "loads")
         }
-        loadings = {name: loads(self.site.root) for name, loads in sorted(declared.items())}
         return {name: each.user if self.user else each.project for name, each in loadings.items()}
 
     @property
@@ -114,6 +113,6 @@ class Level:
                 else:
                     reached = dict.fromkeys(paths & choice, position) | reached
             missed += not reached
-            doubled += len(reached) > 1
+            doubled += max(len(reached) - 1, 0)
             rank += min(reached.values(), default=0)
         return missed, lost, doubled, rank
