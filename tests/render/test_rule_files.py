@@ -8,6 +8,8 @@ import yaml
 from hardwon import git
 from hardwon.model.errors import HardwonError
 from hardwon.render import Rendered, preview, synthesize
+from hardwon.render.folder import Folder
+from hardwon.render.outlet import Pass, Piece
 from support.rules import edit, put, rule, site, tree
 
 FOLDER = ".claude/rules/hardwon"
@@ -190,6 +192,15 @@ def test_an_edit_to_the_front_matter_is_an_edit(project):
     synthesize(site(project), [rule("x", scope="paths", paths=["api/**"])])
     edit(project / FOLDER / "x.md", "api/**", "web/**")
     assert synthesize(site(project), []).edited == {"x": f"{FOLDER}/x.md"}
+
+
+def test_a_target_can_own_a_file_that_is_no_finding(project):
+    run = Pass(site(project, strangers=["summary"]))
+    Folder(project / "notes", "*.md", [Piece("summary", "Hello.", "summary.md")]).update(run)
+    Folder(project / "notes", "*.md").update(run)
+    assert list(tree(project)) == ["notes/summary.md"]
+    Folder(project / "notes", "*.md", owns=["summary"]).update(run)
+    assert tree(project) == {}
 
 
 def test_importing_loads_no_template_engine():
