@@ -13,8 +13,9 @@ from pathlib import Path
 
 from hardwon import hosts
 from hardwon.hosts.reading import Reading
+from hardwon.model.procedure import Tally
 from hardwon.policy.procedures.transitions import counts
-from hardwon.policy.procedures.workflows import Tally, workflows
+from hardwon.policy.procedures.workflows import tally, workflows
 
 SPLITS = 200
 
@@ -22,7 +23,7 @@ SPLITS = 200
 def promise(trace, learned, usual):
     """The mean log-odds of success over a trace's transitions. One never seen has the usual odds."""
     tallies = [learned.get(edge, Tally()) for edge in set(pairwise(trace))] or [Tally()]
-    rates = [(tally.succeeded + 2 * usual) / (tally.known + 2) for tally in tallies]
+    rates = [(ended.succeeded + 2 * usual) / (ended.known + 2) for ended in tallies]
     return statistics.mean(math.log(rate / (1 - rate)) for rate in rates)
 
 
@@ -47,7 +48,7 @@ def main(path):
             for run, task in zip(timelines, tasks, strict=True)
             if task not in half
         ]
-        learned, usual = counts(taught), Tally.of(taught).rate
+        learned, usual = counts(taught), tally(taught).rate
         figures["transition counts"].append(auc([(promise(t, learned, usual), ok) for t, ok in held_out]))
         figures["fewer steps (baseline)"].append(auc([(-len(t), ok) for t, ok in held_out]))
     print(f"{len(timelines)} runs of {len(names)} tasks, {SPLITS} splits by task. AUC; 0.5 is chance.")

@@ -3,12 +3,13 @@ from datetime import timedelta
 import pytest
 from msgspec import structs
 
+from hardwon.model.procedure import Tally
 from hardwon.model.settings import Skills
 from hardwon.model.timeline import Call, Timeline
 from hardwon.policy.procedures.grounding import faults
 from hardwon.policy.procedures.routines import distinct, drift, obstacle, routines, runs_of
 from hardwon.policy.procedures.transitions import contrasts, counts, two_hops
-from hardwon.policy.procedures.workflows import Tally, workflows
+from hardwon.policy.procedures.workflows import tally, workflows
 from support.runs import START, edit, timeline, tool
 
 GATES = Skills()
@@ -95,8 +96,8 @@ def test_a_run_copied_into_a_fork_counts_once():
 
 def test_a_transition_counts_a_run_once_and_unknown_outcomes_stay_out_of_the_rate():
     runs = [run(*CHECKS, *CHECKS), run("ruff format", "!pytest"), run("ruff format", "pytest | tail")]
-    tally = counts(runs)[CHECKS]
-    assert (str(tally), tally.rate) == ("1 succeeded, 1 failed, 1 unknown", 0.5)
+    ended = counts(runs)[CHECKS]
+    assert (str(ended), ended.rate) == ("1 succeeded, 1 failed, 1 unknown", 0.5)
 
 
 def test_guidance_goes_two_hops_and_no_further():
@@ -109,8 +110,8 @@ def test_transitions_with_only_failures_are_contrasted_first_and_with_the_likest
     runs = [twin, *many(6, "migrate", "seed", "pytest"), *many(2, "npm ci", "!npm test")]
     runs += [run("npm ci", "npm test"), run("migrate", "!pytest", request="Drop the coupon column")]
     first, second = contrasts(runs)
-    assert (first.source, first.target, first.pairs) == ("migrate", "pytest", [(runs[-1], twin)])
-    assert (second.source, second.tally) == ("npm ci", Tally(succeeded=1, failed=2))
+    assert (*first.edge, first.pairs) == ("migrate", "pytest", [(runs[-1], twin)])
+    assert (second.edge[0], second.tally) == ("npm ci", Tally(succeeded=1, failed=2))
 
 
 def test_a_routine_is_found_inside_runs_that_differ():
@@ -122,7 +123,7 @@ def test_a_routine_is_found_inside_runs_that_differ():
 def test_runs_that_failed_part_of_the_way_count_against_a_routine():
     steps = ("mypy", "pytest")
     runs = many(5, *steps) + many(3, "mypy", "!pytest") + many(3, "!mypy") + many(2, "mypy")
-    assert routine(runs, steps).tally == Tally.of(runs_of(steps, runs)) == Tally(succeeded=5, failed=6)
+    assert routine(runs, steps).tally == tally(runs_of(steps, runs)) == Tally(succeeded=5, failed=6)
     assert "45%" in obstacle(routine(runs, steps), GATES, START)
 
 
@@ -138,9 +139,7 @@ def test_each_gate_can_stop_a_routine_and_can_be_set():
 def test_looking_up_handing_off_and_editing_make_no_skill():
     runs = many(9, tool("get_order"), tool("transfer_to_human"), outcome="succeeded")
     runs += many(9, Call(tool="Read", path="a.py", outcome="ok"), edit(), "pytest")
-    assert [obstacle(found, GATES, START) for found in routines(runs)] == [
-        "it only looks things up or hands off"
-    ]
+    assert [obstacle(found, GATES, START) for found in routines(runs)] == ["it only looks things up or hands off"]
 
 
 def test_the_parts_of_a_routine_are_no_skills_beside_it_until_they_are_used_more():

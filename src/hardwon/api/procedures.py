@@ -1,7 +1,127 @@
 """Transitions, guidance and skills."""
 
-from hardwon.api.base import Facet
+from hardwon.api.base import Facet, operation
+from hardwon.api.deciding import Decided, Deciding
+from hardwon.model.errors import UsageError
+from hardwon.model.finding import Finding
+from hardwon.model.ids import short
+from hardwon.model.procedure import (
+    Guidance,
+    RoutineInfo,
+    Skill,
+    Transition,
+    TransitionDetails,
+    WorkflowInfo,
+    details_as,
+)
+from hardwon.policy.procedures.routines import obstacle, routines
+from hardwon.procedures import correcting, graph, history, skills
+from hardwon.steps import synthesizing
 
 
 class Procedures(Facet):
-    pass
+    @operation
+    def guidance(self, step: str, *, unapproved: bool = False) -> Guidance:
+        """Two hops from a step, given by its name or as a command line. `unapproved` adds such advice, marked."""
+        return graph.guidance(self._workspace, self._workspace.redactor.text(step), unapproved=unapproved)
+
+    @operation
+    def transitions(self) -> list[Transition]:
+        """All of them, with their advice in every status. Those with only failures come first."""
+        return graph.Graph(self._workspace).transitions()
+
+    @operation
+    def graph(self, step: str | None = None, *, min_runs: int = 1) -> str:
+        """A Mermaid flowchart of all transitions, or of the two hops from a step."""
+        return graph.mermaid(self._workspace, step=step, min_runs=min_runs)
+
+    @operation
+    def workflows(self) -> list[WorkflowInfo]:
+        """The runs, oldest first. They are evidence, and not meant for an agent's context."""
+        return [
+            WorkflowInfo(
+                id=run.id,
+                session=run.session.id,
+                time=run.time,
+                request=run.request,
+                trace=run.trace,
+                canonical_hash=run.canonical_hash,
+                outcome=run.outcome,
+            )
+            for run in history.runs(self._workspace)
+        ]
+
+    @operation
+    def routines(self) -> list[RoutineInfo]:
+        """The sequences of steps that recur, those that explain the most first."""
+        workspace = self._workspace
+        newest = workspace.index.sessions.newest(workspace.project.id)
+        return [
+            RoutineInfo(
+                canonical_hash=routine.canonical_hash,
+                steps=list(routine.steps),
+                runs=routine.tally,
+                requests=routine.requests,
+                last_run=routine.last_run,
+                obstacle=obstacle(routine, workspace.settings.skills, newest) or None,
+            )
+            for routine in routines(history.runs(workspace))
+        ]
+
+    @operation
+    def skills(self) -> list[Skill]:
+        """In every stage. Only the active ones are meant for an agent."""
+        return list(skills.described(self._workspace))
+
+    @operation
+    def demote_drifted(self) -> list[Finding]:
+        """Take back the skills whose success has drifted, and their files. `distill` does this too."""
+        if demoted := skills.demote_drifted(self._workspace):
+            synthesizing.synthesize(self._workspace)
+        return demoted
+
+    @operation
+    def declare(self, step: str, description: str = "") -> Guidance:
+        """Name a step that no run has taken yet, or describe one."""
+        with self._workspace.store.lock:
+            return self.guidance(correcting.declare(self._workspace, step, description))
+
+    @operation
+    def connect(self, source: str, target: str, advice: str, *, condition: str = "", pitfall: str = "") -> Decided:
+        """Make an approved transition of the user's own words."""
+        said = TransitionDetails(source=source, target=target, condition=condition, advice=advice, pitfall=pitfall)
+        with self._workspace.store.lock:
+            return Deciding(self._workspace).approve(correcting.connect(self._workspace, said).id)
+
+    @operation
+    def supersede(
+        self,
+        id: str,
+        advice: str,
+        *,
+        target: str | None = None,
+        condition: str = "",
+        pitfall: str = "",
+        reason: str = "",
+    ) -> Decided:
+        """Put the user's own words, approved, in the place of a transition's finding, which stays as history."""
+        workspace = self._workspace
+        with workspace.store.lock:
+            old = workspace.finding(id)
+            if old.kind != "transition":
+                raise UsageError(f"{short(old.id)} is a {old.kind}, not a transition.")
+            was = details_as(TransitionDetails, old.details)
+            said = TransitionDetails(
+                source=was.source, target=target or was.target, condition=condition, advice=advice, pitfall=pitfall
+            )
+            new = correcting.connect(workspace, said)
+            correcting.supersede(workspace, old, new, reason)
+            decided = Deciding(workspace).approve(new.id)
+            decided.closed.append(workspace.finding(old.id))
+        return decided
+
+    @operation
+    def dismiss(self, id: str, reason: str) -> Transition:
+        """Stop a transition from being judged again. `id` is its own, or that of a finding about it."""
+        with self._workspace.store.lock:
+            return correcting.dismiss(self._workspace, id, reason)

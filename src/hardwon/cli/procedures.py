@@ -1,5 +1,178 @@
 """Transitions, guidance and skills."""
 
+from typing import Annotated
+
 import typer
 
+from hardwon.cli import output, summary
+from hardwon.cli.deciding import report
+from hardwon.cli.options import PROCEDURES, Id, Json, MemoryDir, ProjectDir, open_memory
+from hardwon.cli.output import say, show
+from hardwon.model.errors import UsageError
+
 app = typer.Typer()
+
+Step = Annotated[str, typer.Argument(metavar="STEP", help="A step's name, or a command line.")]
+When = Annotated[str, typer.Option("--when", metavar="TEXT", help="The condition under which it holds.")]
+Do = Annotated[str, typer.Option("--do", metavar="TEXT", help="The advice, as a sentence that stands alone.")]
+Avoid = Annotated[str, typer.Option("--avoid", metavar="TEXT", help="The pitfall, as a sentence.")]
+Then = Annotated[str | None, typer.Option("--then", metavar="STEP", help="The step that follows.")]
+Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Kept in the history.")]
+Top = Annotated[int, typer.Option("--top", min=1, help="How many to show. --json shows all.")]
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def guidance(
+    step: Step,
+    unapproved: Annotated[bool, typer.Option("--unapproved", help="Also advice that is not approved.")] = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Where earlier runs went from a step, two hops out, and how they ended."""
+    found = open_memory(memory, project).procedures.guidance(step, unapproved=unapproved)
+    if json:
+        output.as_json(found)
+    else:
+        show(found.text.rstrip())
+    if not found.known:
+        say(f"To declare it: {summary.command('declare', found.step)}")
+        raise typer.Exit(1)
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def transitions(top: Top = 30, memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Which step followed which. Those with only failures come first."""
+    found = open_memory(memory, project).procedures.transitions()
+    if json:
+        output.as_json(found)
+        return
+    for each in found[:top]:
+        dismissed = f" (dismissed: {each.dismissed})" if each.dismissed else ""
+        show(f"{each.id[:8]}  {each.source} → {each.target}: {each.runs}{dismissed}")
+        for advice in each.advice:
+            show(f"  {advice.finding[:8]}  {advice.status:<10} {advice.text}", style="dim")
+    _rest(len(found), top, "transition")
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def graph(
+    step: Annotated[str | None, typer.Argument(metavar="[STEP]", help="Only two hops from this step.")] = None,
+    min_runs: Annotated[int, typer.Option(min=1, help="Leave out transitions that fewer runs took.")] = 1,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Draw the procedures as a Mermaid flowchart."""
+    drawing = open_memory(memory, project).procedures.graph(step, min_runs=min_runs)
+    if json:
+        output.as_json({"mermaid": drawing})
+    else:
+        show(drawing.rstrip())
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def declare(
+    step: Step,
+    description: Annotated[str, typer.Option(metavar="TEXT", help="What the step is.")] = "",
+    then: Then = None,
+    when: When = "",
+    do: Do = "",
+    avoid: Avoid = "",
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Name a step and, with --then and --do, a transition from it."""
+    procedures = open_memory(memory, project).procedures
+    if (then or when or do or avoid) and not (then and do):
+        raise UsageError("A transition needs both --then and --do.")
+    declared = procedures.declare(step, description)
+    if then:
+        report(procedures.connect(declared.step, then, do, condition=when, pitfall=avoid), json)
+    elif json:
+        output.as_json(declared)
+    else:
+        show(f"Declared the step {declared.step}.")
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def supersede(
+    id: Id,
+    do: Do,
+    then: Then = None,
+    when: When = "",
+    avoid: Avoid = "",
+    reason: Reason = "",
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Replace a transition's advice with your own. The old one stays as history."""
+    procedures = open_memory(memory, project).procedures
+    report(procedures.supersede(id, do, target=then, condition=when, pitfall=avoid, reason=reason), json)
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def dismiss(
+    id: Annotated[str, typer.Argument(metavar="ID", help="From `hardwon transitions`, or the start of it.")],
+    reason: Reason,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Say that a transition is not why its runs failed, so that it is not judged again."""
+    dismissed = open_memory(memory, project).procedures.dismiss(id, reason)
+    if json:
+        output.as_json(dismissed)
+    else:
+        show(f"Dismissed {dismissed.source} → {dismissed.target}.")
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def workflows(top: Top = 30, memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """The newest runs: their steps, their canonical hash and how they ended."""
+    found = open_memory(memory, project).procedures.workflows()
+    if json:
+        output.as_json(found)
+        return
+    for run in found[-top:]:
+        show(f"{run.time:%Y-%m-%d}  {run.canonical_hash[:8]}  {run.outcome:<9}  {' → '.join(run.trace)}")
+    _rest(len(found), top, "workflow")
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def routines(top: Top = 15, memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """The sequences of steps that recur, and what keeps each from being a skill."""
+    found = open_memory(memory, project).procedures.routines()
+    if json:
+        output.as_json(found)
+        return
+    for routine in found[:top]:
+        show(" → ".join(routine.steps))
+        verdict = f"No skill: {routine.obstacle}" if routine.obstacle else "Passes the gates"
+        show(f"  {routine.runs}. {verdict}.", style="dim")
+    _rest(len(found), top, "routine")
+
+
+@app.command(rich_help_panel=PROCEDURES)
+def skills(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Skills in every stage, and how their later runs have gone."""
+    found = open_memory(memory, project).procedures.skills()
+    if json:
+        output.as_json(found)
+        return
+    for skill in found:
+        steps = " → ".join(skill.steps)
+        show(f"{(skill.finding or '')[:8]:<8}  {skill.stage:<9}  {skill.title or steps}")
+        measured = f"{steps}. Baseline {skill.baseline:.0%}; since then {skill.later}. " if skill.finding else ""
+        show(f"{'':21}{measured}{skill.reason}", style="dim")
+    if not found:
+        say(f"No skills. `{summary.command('routines')}` shows what recurs, and why it is no skill yet.")
+
+
+def _rest(total: int, top: int, noun: str) -> None:
+    if not total:
+        say(f"No {noun}s yet. They come from the tool calls that `{summary.command('encode')}` reads.")
+    elif total > top:
+        say(f"And {total - top:,} more: raise --top.")

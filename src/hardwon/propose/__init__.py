@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 #: In the order in which a run takes them. Reconciling is last, as it compares what the others found.
 TASKS = {
     "propose": "hardwon.propose.proposing",
+    "contrast": "hardwon.procedures.contrasting",
+    "skill": "hardwon.procedures.writing",
     "reconcile": "hardwon.propose.reconciling",
 }
 PROPOSERS = {

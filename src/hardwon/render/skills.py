@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from hardwon.hosts.loading import SkillFolder, Source
 from hardwon.model.decision import Rule
 from hardwon.model.ids import short
+from hardwon.model.procedure import SkillDetails, details_as
 from hardwon.model.proposal import Kind
 from hardwon.render import markdown
 from hardwon.render.budget import is_private
@@ -31,22 +32,23 @@ def outlets(site: Site, rules: Sequence[Rule], result: Rendered) -> Iterator[Out
         ]
         for path, source in level.places(_holds_skills).items():
             # In a project at home, the user's folder is the project's too.
-            folders.setdefault(source.path, (source, level.user, []))[2].extend(
-                pieces if path in chosen else ()
-            )
+            folders.setdefault(source.path, (source, level.user, []))[2].extend(pieces if path in chosen else ())
     for source, user, wanted in folders.values():
         yield Folder(source.path, "*/SKILL.md", wanted, user)
 
 
 def preview(site: Site, rule: Rule) -> str:
+    details = details_as(SkillDetails, rule.details)
     # The reference parser ends the front matter at the first three hyphens, wherever they stand.
-    description = re.sub(r"-{3,}", "-", " ".join((rule.detected or rule.title).split()))
+    description = re.sub(r"-{3,}", "-", " ".join(rule.text.split()))
     return site.render(
         "skill.md.j2",
         name=name(rule),
         description=description[:MAX_DESCRIPTION],
-        title=markdown.inert(" ".join(rule.title.split())),
-        text=markdown.inert(rule.text),
+        title=_line(rule.title),
+        preconditions=[_line(text) for text in details.preconditions],
+        instructions=[_line(text) for text in details.instructions],
+        pitfalls=[_line(text) for text in details.pitfalls],
     )
 
 
@@ -59,3 +61,7 @@ def name(rule: Rule) -> str:
 
 def _holds_skills(source: Source) -> bool:
     return isinstance(source, SkillFolder)
+
+
+def _line(text: str) -> str:
+    return markdown.inert(" ".join(text.split()))

@@ -22,9 +22,19 @@ def faults(text: str, runs: Sequence[Workflow]) -> list[str]:
     """What is wrong with the text, as sentences for whoever wrote it."""
     found = [f"`{name}` is not in the runs; name only what they used" for name in _invented(text, runs)]
     found += [f"{value!r} is a value from a run; use a <placeholder>" for value in _leaked(text, runs)]
+    if re.search(r"/home/|/Users/|\\Users\\", text):
+        found.append("it names someone's home folder; give paths from the project's root")
     if "!`" in text or "```!" in text:
         found.append("an exclamation mark next to a backtick makes a host run the command; remove it")
     return list(dict.fromkeys(found))
+
+
+def omissions(text: str, steps: Sequence[str]) -> list[str]:
+    """A skill's counts are those of its routine, so it must hold all of that routine's steps."""
+    code = [_PLACEHOLDER.sub("", fenced or inline) for fenced, inline in _CODE.findall(text)]
+    named = {shell.step(command) for line in code for command in shell.commands(line)}
+    missing = (step for step in steps if step not in named and step.casefold() not in text.casefold())
+    return [f"it leaves out the step `{step}`" for step in missing]
 
 
 def _invented(text: str, runs: Sequence[Workflow]) -> Iterator[str]:

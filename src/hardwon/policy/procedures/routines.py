@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
+from hardwon.model.procedure import Tally
 from hardwon.model.settings import Skills
 from hardwon.policy.procedures.steps import normalised
-from hardwon.policy.procedures.workflows import MAX_STEPS, Shape, Tally, Workflow, canonical_hash
+from hardwon.policy.procedures.workflows import MAX_STEPS, Shape, Workflow, canonical_hash, tally
 
 #: Drift is judged on this many of the newest runs.
 DRIFT_WINDOW = 10
@@ -25,7 +26,7 @@ class Routine(Struct):
 
     @property
     def tally(self) -> Tally:
-        return Tally.of(self.runs)
+        return tally(self.runs)
 
     @property
     def requests(self) -> int:
@@ -67,14 +68,14 @@ def runs_of(steps: Shape, runs: Iterable[Workflow]) -> list[Workflow]:
 
 def obstacle(routine: Routine, gates: Skills, newest: datetime | None) -> str:
     """Why the routine is no skill, or nothing if it passes every gate."""
-    tally, last_run = routine.tally, routine.last_run
+    ended, last_run = routine.tally, routine.last_run
     roles = {step.role for run in routine.runs for step in run.steps if step.name in routine.steps}
     if roles <= {"lookup", "handoff"}:
         return "it only looks things up or hands off"
-    if tally.known < gates.min_runs:
-        return f"{tally.known} of {gates.min_runs} runs with a known outcome"
-    if tally.succeeded / tally.known < gates.min_success_rate:
-        return f"{tally.rate:.0%} of its runs succeeded, below {gates.min_success_rate:.0%}"
+    if ended.known < gates.min_runs:
+        return f"{ended.known} of {gates.min_runs} runs with a known outcome"
+    if ended.succeeded / ended.known < gates.min_success_rate:
+        return f"{ended.rate:.0%} of its runs succeeded, below {gates.min_success_rate:.0%}"
     if newest and last_run and newest - last_run > timedelta(days=gates.recent_days):
         return f"last run {(newest - last_run).days} days before the newest session"
     if routine.requests < gates.min_requests:
@@ -87,9 +88,9 @@ def distinct(eligible: Iterable[Routine], gates: Skills, beside: Iterable[Routin
     kept = list(beside)
     known = len(kept)
     for routine in sorted(eligible, key=lambda found: -len(found.steps)):
-        alike = [other for other in kept if _overlap(routine.steps, other.steps)]
+        alike = [other for other in kept if overlap(routine.steps, other.steps)]
         explained = {run.id for other in alike for run in other.runs}
-        own = Tally.of(run for run in routine.runs if run.id not in explained)
+        own = tally(run for run in routine.runs if run.id not in explained)
         reordered = any(set(routine.steps) == set(other.steps) for other in alike)
         if own.known >= gates.min_runs and 2 * own.known > routine.tally.known and not reordered:
             kept.append(routine)
@@ -99,19 +100,14 @@ def distinct(eligible: Iterable[Routine], gates: Skills, beside: Iterable[Routin
 def drift(baseline: float, later: Sequence[Workflow], gates: Skills) -> str:
     """How a skill's newest runs fell short of its baseline, or nothing while they have not."""
     window = max(DRIFT_WINDOW, gates.min_runs)
-    recent = Tally.of([run for run in later if run.outcome != "unknown"][-window:])
-    if (
-        recent.known < gates.min_runs
-        or round(baseline - recent.succeeded / recent.known, 9) < gates.max_drift
-    ):
+    recent = tally([run for run in later if run.outcome != "unknown"][-window:])
+    if recent.known < gates.min_runs or round(baseline - recent.succeeded / recent.known, 9) < gates.max_drift:
         return ""
     return f"{recent.succeeded} of its last {recent.known} runs succeeded, against {baseline:.0%} before"
 
 
 def _sequences(shape: Shape) -> set[Shape]:
-    windows = (
-        shape[at : at + size] for size in range(2, MAX_STEPS + 1) for at in range(len(shape) - size + 1)
-    )
+    windows = (shape[at : at + size] for size in range(2, MAX_STEPS + 1) for at in range(len(shape) - size + 1))
     # Within a run, coming back to a step is going round again. A whole run may do so.
     return {steps for steps in windows if len(set(steps)) == len(steps)} | ({shape} if shape[1:] else set())
 
@@ -121,5 +117,5 @@ def _broke_off(run: Workflow) -> bool:
     return run.outcome == "failed" and last is not None and last.outcome == "failed"
 
 
-def _overlap(one: Shape, other: Shape) -> bool:
+def overlap(one: Shape, other: Shape) -> bool:
     return 2 * len(set(one) & set(other)) > min(len(set(one)), len(set(other)))

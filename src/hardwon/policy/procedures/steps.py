@@ -87,7 +87,7 @@ def command_role(command: shell.Command) -> Role | None:
     in_place = program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in command.words)
     if in_place or program in ("apply_patch", "mkdir", "touch"):
         return "edit"
-    if program in NOISE_PROGRAMS:
+    if program in NOISE_PROGRAMS or "$" in program:
         return "edit" if command.writes and program in ("cat", "echo", "printf") else None
     if words[:2] == ["gh", "api"] and _GH_WRITING.isdisjoint(command.words):
         return None

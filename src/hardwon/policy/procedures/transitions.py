@@ -1,14 +1,17 @@
 """Which step followed which, how those runs ended, and which of them are worth a model's look."""
 
+import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
 from msgspec import Struct
 
-from hardwon.policy.procedures.workflows import Tally, Workflow
+from hardwon.model.ids import digest
+from hardwon.model.procedure import Tally
+from hardwon.policy.procedures.workflows import Workflow, tally
 
 Edge = tuple[str, str]
 #: Failed runs shown for one transition. Each comes with a successful one.
@@ -20,10 +23,13 @@ PEERS = 200
 class Contrast(Struct):
     """Failed runs that took a transition, each beside the successful run that is most like it."""
 
-    source: str
-    target: str
+    edge: Edge
     tally: Tally
     pairs: list[tuple[Workflow, Workflow]]
+
+
+def transition_id(edge: Edge) -> str:
+    return digest("transition", edge)
 
 
 def traversals(runs: Iterable[Workflow]) -> dict[Edge, list[Workflow]]:
@@ -36,45 +42,53 @@ def traversals(runs: Iterable[Workflow]) -> dict[Edge, list[Workflow]]:
 
 
 def counts(runs: Iterable[Workflow]) -> dict[Edge, Tally]:
-    return {edge: Tally.of(taken) for edge, taken in traversals(runs).items()}
+    return {edge: tally(taken) for edge, taken in traversals(runs).items()}
 
 
-def suspicion(tally: Tally) -> tuple[bool, float]:
+def suspicion(ended: Tally) -> tuple[bool, float]:
     """A sort key: transitions with only failures first, then by how surely they fail."""
-    only_failures = tally.failed > 0 and not tally.succeeded
-    return (not only_failures, -(tally.failed + 1) / (tally.known + 2))
+    only_failures = ended.failed > 0 and not ended.succeeded
+    return (not only_failures, -(ended.failed + 1) / (ended.known + 2))
 
 
 def two_hops(start: str, edges: Sequence[Edge], width: int) -> Iterator[tuple[int, Edge]]:
-    """The first `width` of `edges` that leave `start`, and those that leave where they lead."""
+    """The first `width` of `edges` that leave `start`, and half as many from each step that they lead to."""
     first = [edge for edge in edges if edge[0] == start][:width]
     yield from ((1, edge) for edge in first)
     for _, reached in first:
-        yield from ((2, edge) for edge in [edge for edge in edges if edge[0] == reached][:width])
+        yield from ((2, edge) for edge in [edge for edge in edges if edge[0] == reached][: (width + 1) // 2])
 
 
 def contrasts(runs: Sequence[Workflow]) -> Iterator[Contrast]:
     """The transitions that fail more often than the project's runs do, the most suspect first."""
-    usual = Tally.of(runs).rate or 0.0
+    usual = tally(runs).rate or 0.0
     succeeded: dict[str, list[Workflow]] = defaultdict(list)
     for run in runs:
         for name in set(run.trace) if run.outcome == "succeeded" else ():
             succeeded[name].append(run)
-    features = {run.id: _features(run) for run in runs if run.outcome != "unknown"}
-
-    def likeness(one: Workflow, other: Workflow) -> float:
-        return len(features[one.id] & features[other.id]) / len(features[one.id] | features[other.id])
-
+    likeness = _likeness([run for run in runs if run.outcome != "unknown"])
     shown: set[str] = set()
     taken = traversals(runs)
-    for edge in sorted(taken, key=lambda edge: (suspicion(Tally.of(taken[edge])), edge)):
-        tally = Tally.of(taken[edge])
+    for edge in sorted(taken, key=lambda edge: (suspicion(tally(taken[edge])), edge)):
+        ended = tally(taken[edge])
         failed = [run for run in taken[edge] if run.outcome == "failed" and run.id not in shown][-PAIRS:]
         peers = (succeeded[edge[0]] or succeeded[edge[1]])[-PEERS:]
-        if failed and peers and (tally.rate or 0.0) < usual:
+        if failed and peers and (ended.rate or 0.0) < usual:
             shown.update(run.id for run in failed)
             pairs = [(run, max(peers, key=partial(likeness, run))) for run in failed]
-            yield Contrast(*edge, tally, pairs)
+            yield Contrast(edge, ended, pairs)
+
+
+def _likeness(runs: Sequence[Workflow]) -> Callable[[Workflow, Workflow], float]:
+    """Shared features, each counting for more the fewer runs have it."""
+    features = {run.id: _features(run) for run in runs}
+    holders = Counter(feature for own in features.values() for feature in own)
+
+    def between(one: Workflow, other: Workflow) -> float:
+        shared = math.fsum(1 / holders[feature] for feature in features[one.id] & features[other.id])
+        return shared / math.sqrt(len(features[other.id]))
+
+    return between
 
 
 def _features(run: Workflow) -> set[str]:

@@ -1,17 +1,15 @@
 """A workflow is one run: the steps taken for one request, and how it ended."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Literal, Self
 
 from msgspec import Struct
 
 from hardwon.model.ids import digest
-from hardwon.model.timeline import Event, Session, SessionOutcome, Timeline
+from hardwon.model.procedure import Outcome, Tally
+from hardwon.model.timeline import Event, Session, Timeline
 from hardwon.policy.procedures.steps import Step, steps_of
 
-Outcome = SessionOutcome | Literal["unknown"]
 Shape = tuple[str, ...]
 #: The longest block of steps whose repetition is taken for a retry, and the longest routine.
 MAX_STEPS = 8
@@ -41,50 +39,27 @@ class Workflow(Struct, kw_only=True):
         return [name for at, name in enumerate(names) if not at or name != names[at - 1]]
 
 
-class Tally(Struct, frozen=True):
-    """How runs ended."""
-
-    succeeded: int = 0
-    failed: int = 0
-    abandoned: int = 0
-    unknown: int = 0
-
-    @classmethod
-    def of(cls, runs: Iterable[Workflow]) -> Self:
-        return cls(**Counter[str](run.outcome for run in runs))
-
-    @property
-    def known(self) -> int:
-        return self.succeeded + self.failed + self.abandoned
-
-    @property
-    def runs(self) -> int:
-        return self.known + self.unknown
-
-    @property
-    def rate(self) -> float | None:
-        """The share that succeeded, of the runs whose outcome is known."""
-        return self.succeeded / self.known if self.known else None
-
-    def __str__(self) -> str:
-        counts = ((getattr(self, outcome), outcome) for outcome in self.__struct_fields__)
-        return ", ".join(f"{count} {outcome}" for count, outcome in counts if count) or "no runs"
+def tally(runs: Iterable[Workflow]) -> Tally:
+    return Tally.of(run.outcome for run in runs)
 
 
 def canonical_hash(shape: Shape) -> str:
     return digest("workflow", shape)
 
 
-def workflows(timelines: Iterable[Timeline], conversation: Callable[[str], str] = str) -> list[Workflow]:
-    """Every run that took a step, oldest first. `conversation` gives a session's conversation."""
-    found = [run for timeline in timelines for run in _runs(timeline, conversation(timeline.session.id))]
+def workflows(timelines: Iterable[Timeline]) -> list[Workflow]:
+    """Every run that took a step, oldest first."""
+    return once_each(run for timeline in timelines for run in runs_in(timeline, timeline.session.id))
+
+
+def once_each(runs: Iterable[Workflow]) -> list[Workflow]:
     # A fork copies calls with their ids. The copy that went furthest stands for the run.
-    found.sort(key=lambda run: (len(run.steps), run.outcome != "unknown", run.session.id))
+    found = sorted(runs, key=lambda run: (len(run.steps), run.outcome != "unknown", run.session.id))
     distinct = {run.id: run for run in found}
     return sorted(distinct.values(), key=lambda run: (run.time.timestamp() if run.time else 0, run.id))
 
 
-def _runs(timeline: Timeline, conversation: str) -> Iterator[Workflow]:
+def runs_in(timeline: Timeline, conversation: str) -> Iterator[Workflow]:
     session = timeline.session
     for events in [timeline.events] if session.outcome else _turns(timeline.events):
         if steps := [step for event in events for step in steps_of(event)]:

@@ -1,0 +1,123 @@
+"""The contrast request: failed runs beside successful ones, in; the difference out, as transitions."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from pydantic import Field
+
+from hardwon.model.finding import Finding
+from hardwon.model.proposal import Proposal
+from hardwon.model.report import Dropped
+from hardwon.policy.procedures import grounding
+from hardwon.policy.procedures.transitions import Contrast, contrasts, transition_id
+from hardwon.policy.procedures.workflows import Workflow
+from hardwon.policy.verify import UnfoundedError
+from hardwon.procedures import history, showing
+from hardwon.procedures.graph import Graph
+from hardwon.propose.admission import admit
+from hardwon.propose.answer import Answer, Item
+from hardwon.propose.desk import Desk
+from hardwon.propose.request import Harvest, Request, label
+
+TASK = "contrast"
+KNOWN_SHOWN = 40
+
+
+class Difference(Item):
+    title: str = Field(description="A few words.")
+    source: str = Field(description="The step just taken, by its name in square brackets.")
+    target: str = Field(description="The step that the advice is about, by its name in square brackets.")
+    condition: str = Field(description="When this applies.")
+    advice: str = Field(description="The rule: when, and what to do, in a sentence or two that stand alone.")
+    pitfall: str = Field(description="What the failed runs did instead, as a sentence that warns of it.")
+    runs: list[str] = Field(description="Labels of the runs that show it: at least one failed and one successful.")
+    weakens_safeguard: bool = False
+
+
+class Differences(Answer):
+    transitions: list[Difference] = []
+
+
+SCHEMA = Differences
+
+
+def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
+    if showing.is_narrowed(desk):
+        return
+    workspace = desk.workspace
+    graph = Graph(workspace)
+    found = {_key(each): each for each in contrasts(graph.runs) if transition_id(each.edge) not in graph.dismissed}
+    judged = workspace.index.entries.read_by(workspace.project.id, TASK, found)
+    known = [finding for findings in graph.findings.values() for finding in findings][:KNOWN_SHOWN]
+    batch: dict[str, Contrast] = {}
+    for key, contrast in found.items():
+        if key in judged or not wanted(key):
+            continue
+        if batch and _request(desk, batch | {key: contrast}, known).tokens > workspace.settings.model.request_tokens:
+            yield _request(desk, batch, known)
+            batch = {}
+        batch[key] = contrast
+    if batch:
+        yield _request(desk, batch, known)
+
+
+def accept(desk: Desk, request: Request, answer: Differences) -> Harvest:
+    by_id = {run.id: run for run in history.runs(desk.workspace)}
+    shown = {name: by_id[id] for name, id in request.labels.items() if id in by_id}
+    harvest = Harvest()
+    for difference in answer.transitions:
+        try:
+            harvest.entries.append(_proposal(desk, difference, shown))
+        except UnfoundedError as reason:
+            harvest.dropped.append(Dropped(difference.title, str(reason)))
+    return harvest
+
+
+def _key(contrast: Contrast) -> str:
+    """A transition is judged again each time that its failures have doubled."""
+    return f"{transition_id(contrast.edge)}-{contrast.tally.failed.bit_length()}"
+
+
+def _request(desk: Desk, batch: Mapping[str, Contrast], known: list[Finding]) -> Request:
+    runs = {run.id: run for contrast in batch.values() for pair in contrast.pairs for run in pair}
+    names = {id: f"r{number}" for number, id in enumerate(runs, 1)}
+    return desk.request(
+        TASK,
+        parts=[[key] for key in batch],
+        sessions=list(dict.fromkeys(run.session.id for run in runs.values())),
+        labels={name: id for id, name in names.items()},
+        values={
+            "contrasts": batch.values(),
+            "runs": runs.values(),
+            "names": names,
+            "known": known,
+            "lines": showing.lines,
+        },
+    )
+
+
+def _proposal(desk: Desk, said: Difference, shown: Mapping[str, Workflow]) -> Proposal:
+    runs = [shown[name] for name in dict.fromkeys(map(label, said.runs)) if name in shown]
+    if {run.outcome for run in runs} != {"failed", "succeeded"}:
+        raise UnfoundedError("it does not rest on both a failed and a successful run of the request")
+    said.source, said.target = said.source.strip("[]` "), said.target.strip("[]` ")
+    if unknown := {said.source, said.target} - {name for run in runs for name in run.trace}:
+        raise UnfoundedError(f"none of its runs took the step {min(unknown)[:40]!r}")
+    if not said.advice.strip():
+        raise UnfoundedError("it gives no advice")
+    if faults := grounding.faults(
+        "\n".join([said.title, said.condition, said.advice, said.pitfall]), [*shown.values()]
+    ):
+        raise UnfoundedError("; ".join(faults))
+    draft = Proposal(
+        kind="transition",
+        category="procedure",
+        title=said.title,
+        text=f"{said.advice} {said.pitfall}",
+        detected="Failed and successful runs differed in this.",
+        details=said.model_dump(include={"source", "target", "condition", "advice", "pitfall"}),
+        evidence=list(showing.evidence(desk.workspace, runs, (said.source, said.target))),
+        weakens_safeguard=said.weakens_safeguard,
+        about_command=True,
+        by=desk.by,
+    )
+    return admit(desk.workspace, draft, (run.session.cwd for run in runs))

@@ -1,0 +1,91 @@
+"""What a person says of steps and transitions."""
+
+from msgspec import structs
+
+from hardwon.memory.workspace import Workspace
+from hardwon.model.entry import now
+from hardwon.model.errors import UsageError
+from hardwon.model.finding import Finding
+from hardwon.model.ids import digest, short
+from hardwon.model.procedure import Declaration, Dismissal, Transition, TransitionDetails
+from hardwon.model.proposal import PERSON, REMEMBERED, RULE_KINDS, Evidence, Proposal
+from hardwon.policy import wording
+from hardwon.policy.lifecycle import title_of
+from hardwon.policy.verify import MAX_TEXT, MAX_TITLE, UnfoundedError
+from hardwon.procedures.graph import Graph
+from hardwon.propose.admission import admit
+from hardwon.steps import deciding
+
+
+def declare(workspace: Workspace, step: str, description: str) -> str:
+    """Returns the step's name."""
+    graph = Graph(workspace)
+    name, description = graph.named(workspace.redactor.text(step)), _tidied(workspace, description)
+    if not 0 < len(name) <= MAX_TITLE:
+        raise UsageError(f"A step's name has 1 to {MAX_TITLE} characters, such as 'run the migrations'.")
+    if name not in graph.steps or description not in ("", graph.steps[name]):
+        workspace.record(Declaration(id=digest(name, description, now()), step=name, description=description))
+    return name
+
+
+def connect(workspace: Workspace, said: TransitionDetails) -> Finding:
+    """A finding of the person's own transition, not yet approved."""
+    if not (said.source.strip() and said.target.strip() and said.advice.strip()):
+        raise UsageError("A transition needs two steps, and advice on what to do.")
+    text = _tidied(workspace, f"{said.advice} {said.pitfall}")
+    draft = Proposal(
+        kind="transition",
+        category="procedure",
+        title=title_of(f"after {said.source}, {said.target}"),
+        text=text,
+        details=structs.asdict(said),
+        evidence=[Evidence(event=digest(text), session=REMEMBERED, origin="typed", quote=text, time=now())],
+        by=PERSON,
+        standing=True,
+    )
+    try:
+        proposal = admit(workspace, draft)
+    except UnfoundedError as reason:
+        raise UsageError(f"That cannot be a transition: {reason}.") from reason
+    if not workspace.index.findings.get(proposal.id):
+        _require_own_words(workspace, proposal)
+        workspace.record(proposal)
+    return workspace.finding(proposal.id)
+
+
+def supersede(workspace: Workspace, old: Finding, new: Finding, reason: str) -> None:
+    if new.id == old.id:
+        raise UsageError(f"{short(old.id)} says that already.")
+    if old.superseded_by != new.id:
+        reason = _tidied(workspace, reason) or f"{short(new.id)} holds in its place."
+        workspace.record(deciding.decision(old, "supersede", reason=reason, successor=new.id))
+
+
+def dismiss(workspace: Workspace, id: str, reason: str) -> Transition:
+    if not (reason := _tidied(workspace, reason)):
+        raise UsageError("Give the reason why this transition is not at fault.")
+    prefix = id.strip().lower()
+    matches = [
+        transition
+        for transition in Graph(workspace).transitions()
+        if any(own.startswith(prefix) for own in (transition.id, *(said.finding for said in transition.advice)))
+    ]
+    if not prefix or len(matches) != 1:
+        raise UsageError(f"{id!r} does not name one transition. `hardwon transitions` shows their ids.")
+    (transition,) = matches
+    if transition.dismissed != reason:
+        workspace.record(Dismissal(id=digest(transition.id, reason, now()), transition=transition.id, reason=reason))
+    return structs.replace(transition, dismissed=reason)
+
+
+def _require_own_words(workspace: Workspace, proposal: Proposal) -> None:
+    """Equal wordings are one finding, which would keep the steps and the condition of the first."""
+    for other in workspace.index.findings.all(workspace.project.id, kinds=RULE_KINDS):
+        if wording.words(other.text) == wording.words(proposal.text) and other.details != proposal.details:
+            raise UsageError(f"{short(other.id)} has the same words. Say in the advice what is different.")
+
+
+def _tidied(workspace: Workspace, text: str) -> str:
+    if len(text) > MAX_TEXT:
+        raise UsageError(f"Keep it to {MAX_TEXT} characters.")
+    return " ".join(workspace.redactor.text(text).split())

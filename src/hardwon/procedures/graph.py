@@ -1,0 +1,119 @@
+"""Transitions with their counts and their advice, as a list, as guidance and as a drawing."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import get_args
+
+from msgspec.structs import replace
+
+from hardwon import templating
+from hardwon.memory.workspace import Workspace
+from hardwon.model.finding import CLOSED, Finding, Status
+from hardwon.model.procedure import Advice, Declaration, Dismissal, Guidance, Transition, TransitionDetails, details_as
+from hardwon.policy import shell
+from hardwon.policy.procedures.steps import normalised
+from hardwon.policy.procedures.transitions import Edge, suspicion, transition_id, traversals, two_hops
+from hardwon.policy.procedures.workflows import Workflow, tally
+from hardwon.procedures import history
+
+#: Transitions that guidance shows from the step that was asked about.
+WIDTH = 6
+
+
+class Graph:
+    def __init__(self, workspace: Workspace) -> None:
+        entries, project = workspace.index.entries, workspace.project.id
+        self.runs = history.runs(workspace)
+        self.dismissed = {entry.transition: entry.reason for entry in entries.of(Dismissal, project)}
+        #: Every known step, with its description if it was declared.
+        self.steps = {step.name: "" for run in self.runs for step in run.steps}
+        self.steps |= {entry.step: entry.description for entry in entries.of(Declaration, project)}
+        self.findings: dict[Edge, list[Finding]] = defaultdict(list)
+        for finding in workspace.index.findings.all(project, kinds=["transition"]):
+            if all(edge := self.edge_of(finding)):
+                self.findings[edge].append(finding)
+
+    def named(self, words: str) -> str:
+        """The known step that a name or a command line stands for. Failing that, the words as a new step."""
+        words = words.strip().strip("`")
+        by_name = {normalised(step): step for step in self.steps}
+        meant = [words, *(shell.step(command) for command in reversed(shell.commands(words)))]
+        return next((by_name[name] for name in map(normalised, meant) if name in by_name), normalised(words))
+
+    def edge_of(self, finding: Finding) -> Edge:
+        details = details_as(TransitionDetails, finding.details)
+        return self.named(details.source), self.named(details.target)
+
+    def transitions(self, statuses: Collection[Status] | None = None) -> list[Transition]:
+        """With the advice of the findings in those statuses, or in any. The most suspect come first."""
+        taken = traversals(self.runs)
+        found = []
+        for edge in sorted(taken.keys() | self.findings.keys()):
+            runs, id = taken.get(edge, []), transition_id(edge)
+            advice = [
+                _advice(finding, history.later(runs, finding.last_seen))
+                for finding in self.findings.get(edge, ())
+                if statuses is None or finding.status in statuses
+            ]
+            if runs or advice:
+                source, target = edge
+                dismissed = self.dismissed.get(id)
+                found.append(
+                    Transition(
+                        id=id, source=source, target=target, runs=tally(runs), advice=advice, dismissed=dismissed
+                    )
+                )
+        return sorted(found, key=lambda each: (each.dismissed is not None, suspicion(each.runs)))
+
+
+def guidance(workspace: Workspace, step: str, *, unapproved: bool = False) -> Guidance:
+    graph = Graph(workspace)
+    statuses: list[Status] = (
+        [status for status in get_args(Status) if status not in CLOSED] if unapproved else ["active"]
+    )
+    by_edge = {(each.source, each.target): each for each in _most_telling(graph.transitions(statuses))}
+    step = graph.named(step)
+    known = graph.steps.keys() | {name for edge in by_edge for name in edge}
+    found = Guidance(step=step, known=step in known, description=graph.steps.get(step, ""))
+    found.transitions = [replace(by_edge[edge], hop=hop) for hop, edge in two_hops(step, list(by_edge), WIDTH)]
+    found.similar = [] if found.known else difflib.get_close_matches(step, sorted(known), cutoff=0.5)
+    found.text = templating.render(workspace.store.root, "templates", "guidance.md.j2", guidance=found)
+    return found
+
+
+def mermaid(workspace: Workspace, *, step: str | None = None, min_runs: int = 1) -> str:
+    """A transition with approved advice is always drawn, and drawn thick."""
+    found = guidance(workspace, step).transitions if step else Graph(workspace).transitions(["active"])
+    drawn = [each for each in _most_telling(found) if each.advice or each.runs.total >= min_runs]
+    names = dict.fromkeys(name for each in drawn for name in (each.source, each.target))
+    node = {name: f"s{number}" for number, name in enumerate(names, 1)}
+    lines = [f'{node[name]}["{_escaped(name)}"]' for name in names]
+    for each in drawn:
+        arrow = "==>" if each.advice else "-.->" if each.runs.rate == 0 else "-->"
+        lines.append(f'{node[each.source]} {arrow}|"{each.runs}"| {node[each.target]}')
+    return "\n  ".join(["flowchart TD", *lines]) + "\n"
+
+
+def _advice(finding: Finding, since: Iterable[Workflow]) -> Advice:
+    details = details_as(TransitionDetails, finding.details)
+    # Where a person has reworded the finding, only their text holds.
+    if normalised(finding.text) != normalised(f"{details.advice} {details.pitfall}"):
+        details = TransitionDetails(advice=finding.text)
+    return Advice(
+        finding=finding.id,
+        status=finding.status,
+        text=details.advice,
+        condition=details.condition,
+        pitfall=details.pitfall,
+        since=tally(since),
+    )
+
+
+def _most_telling(transitions: Iterable[Transition]) -> list[Transition]:
+    return sorted(transitions, key=lambda each: (not each.advice, -each.runs.total, each.source, each.target))
+
+
+def _escaped(name: str) -> str:
+    return re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", name)

@@ -1,0 +1,151 @@
+"""The skill request: routines that passed the gates, with some of their runs, in; skills out."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import msgspec
+from pydantic import Field
+
+from hardwon.model.entry import Entry
+from hardwon.model.ids import digest
+from hardwon.model.procedure import SkillDetails
+from hardwon.model.proposal import Proposal
+from hardwon.model.report import Dropped
+from hardwon.policy import wording
+from hardwon.policy.procedures import grounding
+from hardwon.policy.procedures.routines import Routine, runs_of
+from hardwon.policy.procedures.workflows import Workflow
+from hardwon.policy.verify import UnfoundedError
+from hardwon.procedures import history, showing, skills
+from hardwon.propose.admission import admit
+from hardwon.propose.answer import Answer, Item
+from hardwon.propose.desk import Desk
+from hardwon.propose.request import Harvest, Request, label
+from hardwon.steps import deciding
+
+TASK = "skill"
+ROUTINES_SHOWN = 6
+SUCCESSES_SHOWN = 4
+FAILURES_SHOWN = 2
+RUNS_CITED = 10
+MAX_CHARACTERS = 4000
+
+
+class Draft(Item):
+    routine: str = Field(description="The routine's label, such as p1.")
+    title: str = Field(description="A few words that name the job, such as 'Release a package'.")
+    description: str = Field(description="What the skill does and when to use it, in a sentence or two.")
+    preconditions: list[str] = Field(description="What must hold before the first step.")
+    steps: list[str] = Field(description="In order. Each names its command or tool in backticks.")
+    pitfalls: list[str] = Field([], description="What went wrong in the runs, and what mended it.")
+    weakens_safeguard: bool = False
+
+
+class Drafts(Answer):
+    skills: list[Draft] = []
+
+
+SCHEMA = Drafts
+
+
+def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
+    if showing.is_narrowed(desk):
+        return
+    workspace = desk.workspace
+    written = skills.written(workspace)
+    found = {_key(each, written): each for each in skills.candidates(workspace, history.runs(workspace), written)}
+    asked = workspace.index.entries.read_by(workspace.project.id, TASK, found)
+    due = [key for key in found if key not in asked and wanted(key)]
+    for start in range(0, len(due), ROUTINES_SHOWN):
+        yield _request(desk, {key: found[key] for key in due[start : start + ROUTINES_SHOWN]}, written)
+
+
+def accept(desk: Desk, request: Request, answer: Drafts) -> Harvest:
+    runs, open_labels = history.runs(desk.workspace), dict(request.labels)
+    harvest = Harvest()
+    for draft in answer.skills:
+        try:
+            if not (shown := open_labels.pop(label(draft.routine), None)):
+                raise UnfoundedError(f"the request has no routine {draft.routine[:20]!r} that still lacks a skill")
+            harvest.entries += _entries(desk, draft, msgspec.convert(shown, SkillDetails), runs)
+        except UnfoundedError as reason:
+            harvest.dropped.append(Dropped(draft.title, str(reason)))
+    return harvest
+
+
+def _key(routine: Routine, written: Sequence[skills.Written]) -> str:
+    """A routine that got no skill is offered again when its runs have doubled, and so is one after a demotion."""
+    demotions = [skill.since for skill in written if skill.demoted and skill.details.steps == routine.steps]
+    return digest(routine.steps, routine.tally.known.bit_length(), demotions)
+
+
+def _request(desk: Desk, batch: Mapping[str, Routine], written: Sequence[skills.Written]) -> Request:
+    routines = {f"p{number}": routine for number, routine in enumerate(batch.values(), 1)}
+    examples = {name: _examples(routine) for name, routine in routines.items()}
+    runs = {run.id: run for shown in examples.values() for run in shown}
+    return desk.request(
+        TASK,
+        parts=[[key] for key in batch],
+        sessions=list(dict.fromkeys(run.session.id for run in runs.values())),
+        labels={name: msgspec.to_builtins(_baseline(routine)) for name, routine in routines.items()},
+        values={
+            "routines": routines,
+            "examples": examples,
+            "runs": runs.values(),
+            "names": {id: f"r{number}" for number, id in enumerate(runs, 1)},
+            "known": [skill.finding for skill in written if not skill.demoted],
+            "lines": showing.lines,
+        },
+    )
+
+
+def _examples(routine: Routine) -> list[Workflow]:
+    """The newest successes, one for each conversation as far as they go, and the newest failures."""
+    succeeded = [run for run in routine.runs if run.outcome == "succeeded"]
+    varied = {run.conversation: run for run in succeeded}.values()
+    best = {run.id: run for run in [*reversed(varied), *reversed(succeeded)]}
+    failed = [run for run in routine.runs if run.outcome == "failed"]
+    return [*best.values()][:SUCCESSES_SHOWN] + failed[-FAILURES_SHOWN:]
+
+
+def _baseline(routine: Routine) -> SkillDetails:
+    ended = routine.tally
+    return SkillDetails(steps=routine.steps, succeeded=ended.succeeded, known=ended.known, until=routine.last_run)
+
+
+def _entries(desk: Desk, draft: Draft, details: SkillDetails, runs: list[Workflow]) -> list[Entry]:
+    runs = runs_of(details.steps, runs)
+    _check(draft, details.steps, runs)
+    details.preconditions, details.instructions, details.pitfalls = draft.preconditions, draft.steps, draft.pitfalls
+    cited = [run for run in runs if run.outcome == "succeeded"][-RUNS_CITED:]
+    proposal = Proposal(
+        kind="skill",
+        category="procedure",
+        title=draft.title,
+        text=draft.description,
+        detected=f"{' → '.join(details.steps)}: {details.succeeded} of {details.known} runs succeeded.",
+        details=msgspec.to_builtins(details),
+        evidence=[each for each in showing.evidence(desk.workspace, cited, details.steps) if each.origin != "typed"],
+        weakens_safeguard=draft.weakens_safeguard,
+        standing=True,
+        by=desk.by,
+    )
+    proposal = admit(desk.workspace, proposal, (run.session.cwd for run in cited))
+    # In the words of a demoted skill it is that finding again, which must then be offered anew.
+    return [
+        proposal,
+        *(
+            deciding.decision(skill.finding, "reopen", reason="it has passed the gates again.")
+            for skill in skills.written(desk.workspace)
+            if skill.demoted and wording.words(skill.finding.text) == wording.words(proposal.text)
+        ),
+    ]
+
+
+def _check(draft: Draft, steps: Sequence[str], runs: Sequence[Workflow]) -> None:
+    text = "\n".join([draft.title, draft.description, *draft.preconditions, *draft.steps, *draft.pitfalls])
+    if not any(map(str.strip, draft.preconditions)) or not any(map(str.strip, draft.steps)):
+        raise UnfoundedError("it lacks preconditions or steps")
+    if len(text) > MAX_CHARACTERS:
+        raise UnfoundedError(f"it is longer than {MAX_CHARACTERS} characters")
+    if faults := grounding.faults(text, runs) + grounding.omissions("\n".join(draft.steps), steps):
+        raise UnfoundedError("; ".join(faults))
