@@ -8,6 +8,10 @@ def memory_home() -> str:
     """The memory's folder when `--memory` names none: HARDWON_MEMORY, else in the user's data folder."""
     if chosen := os.environ.get("HARDWON_MEMORY"):
         return os.path.abspath(os.path.expanduser(chosen))
+    return default_memory()
+
+
+def default_memory() -> str:
     return os.path.join(_data_folder(), "hardwon")
 
 

@@ -1,7 +1,59 @@
 """Installing, pausing and checking the hooks."""
 
-from hardwon.api.base import Facet
+from pathlib import Path
+
+from hardwon.api.base import Facet, operation
+from hardwon.hooks import doctor, folders, installing, switches
+from hardwon.hooks.doctor import Check
+from hardwon.hooks.installing import Installed, Uninstalled
+from hardwon.memory import config
+from hardwon.model.errors import UsageError
+
+#: `agent` needs somebody to answer it.
+UNATTENDED = ("claude", "claude-cli", "local")
 
 
 class Hooks(Facet):
-    pass
+    @operation
+    def install(self, host: str, *, user: bool = False, shared: bool = False, auto: str | None = None) -> Installed:
+        """For this project and out of git's sight; for every project with `user`; for the team with `shared`.
+
+        `auto` names the proposer with which captured sessions are distilled unattended.
+        """
+        if auto is not None and auto not in UNATTENDED:
+            raise UsageError(f"{auto} cannot work unattended. Choose one of {', '.join(UNATTENDED)}.")
+        workspace = self._workspace
+        installed = installing.install(workspace, host, user=user, shared=shared)
+        if auto:
+            with workspace.store.lock:
+                config.remember(workspace.store.root, "processing.proposer", auto)
+                config.remember(workspace.store.root, "processing.continuous_mode", True)
+        return installed
+
+    @operation
+    def uninstall(self, host: str | None = None, *, user: bool = False) -> Uninstalled:
+        """Take the hooks out of one host or all: this project's, or the user's. Rules and memory stay."""
+        return installing.uninstall(self._workspace, host, user=user)
+
+    @operation
+    def purge(self, *, dry_run: bool = False) -> Uninstalled:
+        """Remove the hooks and rules of every known project, and the memory. It cannot be used afterwards."""
+        return installing.purge(self._workspace, dry_run=dry_run)
+
+    @property
+    def paused(self) -> bool:
+        return switches.is_paused(str(self._workspace.store.root))
+
+    @operation
+    def pause(self) -> None:
+        """No capture, guard or hint, in any project, until `resume`."""
+        folders.write(switches.pause_file(str(self._workspace.store.root)), "")
+
+    @operation
+    def resume(self) -> None:
+        Path(switches.pause_file(str(self._workspace.store.root))).unlink(missing_ok=True)
+
+    @operation
+    def doctor(self) -> list[Check]:
+        """What is in order, what is wrong, and how to mend it."""
+        return doctor.examine(self._workspace)

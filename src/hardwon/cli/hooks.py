@@ -1,5 +1,143 @@
 """Installing, pausing and checking the hooks."""
 
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from hardwon.cli import output, summary
+from hardwon.cli.options import SET_UP, Json, MemoryDir, ProjectDir, Yes, confirm, in_terminal, open_memory
+from hardwon.model.errors import HardwonError, UsageError
+
+if TYPE_CHECKING:
+    from hardwon.api.memory import Memory
+    from hardwon.hooks.installing import Uninstalled
+
 app = typer.Typer()
+
+HOSTS = "claude-code, codex, copilot, cursor, gemini or opencode."
+User = Annotated[bool, typer.Option("--user", help="In your own settings, for every project.")]
+CHOICES = """Who should read your sessions in the background?
+  claude      Sends them, redacted, to the Anthropic API with your ANTHROPIC_API_KEY. At most {usd:.2f} USD a day.
+  claude-cli  Sends them, redacted, through your own `claude`, on its plan or key. At most {tokens:,} tokens a day.
+  local       Sends nothing and costs nothing. Finds only stated directives, a small part of what you teach."""
+_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@app.command(rich_help_panel=SET_UP)
+def install(
+    host: Annotated[str, typer.Argument(help=HOSTS)],
+    user: User = False,
+    shared: Annotated[bool, typer.Option("--shared", help="In the settings that git tracks, for the team.")] = False,
+    auto: Annotated[bool, typer.Option("--auto", help="Also distil each captured session, unattended.")] = False,
+    proposer: Annotated[str | None, typer.Option(help="For --auto: claude, claude-cli or local.")] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Have a host capture its sessions, and start each with what was learned."""
+    if proposer and not auto:
+        raise UsageError("--proposer goes with --auto.")
+    opened = open_memory(memory, project)
+    chosen = (proposer or _ask_proposer(opened)) if auto else None
+    installed = opened.hooks.install(host, user=user, shared=shared, auto=chosen)
+    if json:
+        output.as_json(installed)
+        return
+    output.show(f"Installed the hooks for {installed.host} in {installed.file}.")
+    if chosen:
+        output.show(f"From now on {chosen} reads each session when it ends. Next: {summary.command('doctor')}")
+    else:
+        output.show(f"New sessions are captured. Next: {summary.command('distill')} reads the earlier ones too.")
+    for notice in installed.notices:
+        output.say(notice, style="yellow")
+
+
+@app.command(rich_help_panel=SET_UP)
+def uninstall(
+    host: Annotated[str | None, typer.Argument(help=f"{HOSTS} Default: all.")] = None,
+    user: User = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Remove all hooks, all rules and the memory.")] = False,
+    yes: Yes = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Take the hooks out again. With --purge, all that hardwon wrote, in every project."""
+    hooks = open_memory(memory, project).hooks
+    if purge and not yes:
+        for line in _lines(hooks.purge(dry_run=True), "Would remove"):
+            output.say(line)
+        confirm("Remove all this, for every host and project? It cannot be undone.", yes=yes)
+    result = hooks.purge() if purge else hooks.uninstall(host, user=user)
+    if json:
+        output.as_json(result)
+        return
+    for line in _lines(result, "Removed"):
+        output.show(line)
+
+
+@app.command(rich_help_panel=SET_UP)
+def pause(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Stop capture, guards and hints in every project."""
+    open_memory(memory, project).hooks.pause()
+    if json:
+        output.as_json({"paused": True})
+    else:
+        output.show(f"No capture, guards or hints until: {summary.command('resume')}")
+
+
+@app.command(rich_help_panel=SET_UP)
+def resume(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """End a pause."""
+    open_memory(memory, project).hooks.resume()
+    if json:
+        output.as_json({"paused": False})
+    else:
+        output.show("The hooks are at work again.")
+
+
+@app.command(rich_help_panel=SET_UP)
+def doctor(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Say what is wrong, and how to mend it. Exits 1 if there is a problem."""
+    from hardwon.hooks.doctor import Check
+
+    try:
+        checks = open_memory(memory, project).hooks.doctor()
+    except UsageError:
+        raise
+    except HardwonError as error:
+        checks = [Check("problem", "memory", str(error))]
+    if json:
+        output.as_json(checks)
+    for check in [] if json else checks:
+        output.show(f"{check.state:<8} {check.subject:<12} {check.finding}", style=_COLOURS[check.state])
+        if check.mend:
+            output.show(f"{'':<21} {check.mend}")
+    if any(check.state == "problem" for check in checks):
+        raise typer.Exit(1)
+
+
+def _ask_proposer(memory: "Memory") -> str:
+    """Always the person's choice, here or in the settings. A key in the environment is none."""
+    from rich.console import Console
+    from rich.prompt import Prompt
+
+    from hardwon.api.hooks import UNATTENDED
+
+    limits = memory.settings.limits
+    choices = CHOICES.format(usd=limits.daily_cost, tokens=limits.daily_tokens)
+    if not in_terminal():
+        if (configured := memory.settings.processing.proposer) in UNATTENDED:
+            return configured
+        raise UsageError(f"{choices}\nName one with --proposer.")
+    output.say(choices)
+    return Prompt.ask("Proposer", choices=list(UNATTENDED), console=Console(stderr=True))
+
+
+def _lines(result: "Uninstalled", verb: str) -> list[str]:
+    lines = [
+        *(f"{verb} hardwon's hooks from {path}" for path in result.hooks),
+        *(f"{verb} hardwon's rules in {path}" for path in result.rules),
+        *(f"{verb} {path}" for path in result.memory),
+    ]
+    return (lines or ["There were no hooks to remove."]) + result.notices

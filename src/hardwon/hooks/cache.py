@@ -2,7 +2,6 @@
 
 import json
 import os
-from zlib import crc32
 
 from hardwon.hooks import folders
 
@@ -14,9 +13,9 @@ if TYPE_CHECKING:
 
 def cached(memory: str, key: str, sources: list[str], compute: "Callable[[], Any]") -> "Any":
     """`sources` are files, or folders whose list of files matters."""
-    file = folders.local(memory, "cache", f"{crc32(key.encode(errors='replace')):08x}.json")
+    file = folders.local(memory, "cache", folders.name_for(key))
     # Taken before computing, so that a change in the meantime is noticed next time.
-    state = [key, *([source, *_state(source)] for source in [__file__, *sources])]
+    state = [key, folders.name_for(repr([(source, _state(source)) for source in [__file__, *sources]]))]
     try:
         with open(file, "rb") as stream:
             kept = json.load(stream)

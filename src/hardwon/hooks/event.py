@@ -20,6 +20,7 @@ MOMENTS = {
     "afteragent": STOP,
 }
 SHELL_TOOLS = ("bash", "shell", "run_shell_command")
+_OUTPUTS = ("error", "error_message", "tool_response", "tool_result")
 _PLACES = ("hook_event_name", "session_id", "transcript_path", "cwd")
 
 
@@ -42,11 +43,28 @@ class Event:
     @property
     def command(self) -> str:
         """The command line, if the event is about a shell tool."""
-        arguments = self.payload.get("tool_input")
-        command = arguments.get("command") if isinstance(arguments, dict) else None
-        return command if isinstance(command, str) and self.text("tool_name").lower() in SHELL_TOOLS else ""
+        return self._argument("command") if self.text("tool_name").lower() in SHELL_TOOLS else ""
+
+    @property
+    def command_folder(self) -> str:
+        return os.path.join(self.cwd, self._argument("workdir", "dir_path", "working_directory"))
+
+    @property
+    def output(self) -> str:
+        """What a command that has run printed."""
+        return "\n".join(text for field in _OUTPUTS for text in _strings(self.payload.get(field)))
 
     def without_content(self) -> dict[str, object]:
         """What may be stored: where the session is, and the other fields' names, which tell the host."""
         places = (self.name, self.session, self.transcript, self.cwd)
         return dict.fromkeys(self.payload) | dict(zip(_PLACES, places, strict=True))
+
+    def _argument(self, *names: str) -> str:
+        arguments = self.payload.get("tool_input")
+        given = map(arguments.get, names) if isinstance(arguments, dict) else []
+        return next((value for value in given if isinstance(value, str)), "")
+
+
+def _strings(value: object) -> list[str]:
+    parts = value.values() if isinstance(value, dict) else [value]
+    return [part for part in parts if isinstance(part, str)]

@@ -1,17 +1,23 @@
 """The hooks' own files, in the memory's local/."""
 
 import os
+from zlib import crc32
 
 
 def local(memory: str, *names: str) -> str:
     return os.path.join(memory, "local", *names)
 
 
+def name_for(text: str) -> str:
+    """A short file name. hashlib would take too long to import."""
+    return f"{crc32(text.encode(errors='replace')):08x}"
+
+
 def listed(folder: str) -> list[str]:
     """The finished files in a folder, by name."""
     try:
         return sorted(os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith("."))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
 
 

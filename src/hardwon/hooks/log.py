@@ -1,4 +1,4 @@
-"""The hooks' log, and the failures that the next session is told of."""
+"""The hooks' log, and the failures and news that the next session is told of."""
 
 import os
 import time
@@ -6,6 +6,7 @@ import time
 from hardwon.hooks import folders
 
 MAX_BYTES = 256 * 1024
+FAILURES, NEWS = "failures", "news"
 
 
 def path(memory: str) -> str:
@@ -35,17 +36,19 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}{reason}{place}"
 
 
+def post(memory: str, box: str, message: str) -> None:
+    """Keep a message until a session starts. The same one is kept once."""
+    folders.write(folders.local(memory, "logs", box, folders.name_for(message)), message)
+
+
 def fail(memory: str, message: str) -> None:
-    """Log a failure, and keep it until it has been shown. The same one is kept once."""
-    from zlib import crc32
-
     note(memory, message)
-    folders.write(folders.local(memory, "failures", f"{crc32(message.encode(errors='replace')):08x}"), message)
+    post(memory, FAILURES, message)
 
 
-def failures(memory: str, *, forget: bool = False) -> list[str]:
+def posted(memory: str, box: str, *, forget: bool = False) -> list[str]:
     messages = []
-    for file in folders.listed(folders.local(memory, "failures")):
+    for file in folders.listed(folders.local(memory, "logs", box)):
         try:
             with open(file, encoding="utf-8") as stream:
                 messages.append(stream.read())

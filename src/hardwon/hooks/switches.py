@@ -7,6 +7,8 @@ from hardwon.hooks import folders
 from hardwon.hooks.cache import cached
 from hardwon.hooks.event import PRECOMPACT, SESSION_END
 
+_PROJECT_FILES = (".hardwon.toml", ".claude/pms.local.md")
+
 
 def is_off() -> bool:
     return os.environ.get("HARDWON_OFF", "").strip().lower() not in ("", "0", "false", "no")
@@ -29,7 +31,7 @@ def triggers(memory: str, cwd: str) -> list[str]:
 
 
 def settings_files(memory: str, root: str) -> list[str]:
-    return [os.path.join(memory, "config.toml"), os.path.join(root, ".hardwon.toml")]
+    return [os.path.join(memory, "config.toml"), *(os.path.join(root, name) for name in _PROJECT_FILES)]
 
 
 def _settings(memory: str, cwd: str) -> dict[str, list[str]]:

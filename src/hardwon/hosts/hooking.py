@@ -68,12 +68,16 @@ class Hooks:
     #: What the settings file must hold besides `hooks`.
     required: Json = field(default_factory=dict)
     #: For a host that takes code in place of settings: the template of the whole file.
-    plugin: str = ""
+    script: str = ""
     reply: Callable[[Event, Reply], Json] = nested_reply
+    #: It can show the person a notice. If not, the agent is told what the person must not miss.
+    shows_notices: bool = True
     #: All sessions are in one store, so a hook names no transcript.
     one_store: bool = False
     #: What keeps the hooks in a file from running in a project, as advice on how to mend it.
     obstacle: Callable[[Path, Path], str | None] = lambda file, root: None
+    #: Whether hardwon's plugin, which brings the same hooks, is enabled in a project.
+    has_plugin: Callable[[Path], bool] = lambda root: False
 
 
 def hooked() -> dict[str, Hooks]:

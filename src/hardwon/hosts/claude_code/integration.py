@@ -3,6 +3,8 @@
 import json
 import os
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 from hardwon.hooks.event import AFTER_COMMAND
@@ -43,13 +45,18 @@ def _places(root: Path) -> Places:
     )
 
 
-def _obstacle(file: Path, root: Path) -> str | None:
+def _setting(root: Path, *keys: str) -> Path | None:
+    """The file that turns a setting on, unless one that overrides it turns it off."""
     places = _places(root)
     for path in filter(None, (places.private, places.shared, places.user)):
         with suppress(OSError, ValueError, LookupError, TypeError):
-            disabled = json.loads(path.read_bytes())["disableAllHooks"]
-            return f"Remove disableAllHooks from {path}." if disabled else None
+            return path if reduce(getitem, keys, json.loads(path.read_bytes())) else None
     return None
+
+
+def _obstacle(file: Path, root: Path) -> str | None:
+    path = _setting(root, "disableAllHooks")
+    return f"Remove disableAllHooks from {path}." if path else None
 
 
 HOOKS = Hooks(
@@ -57,4 +64,5 @@ HOOKS = Hooks(
     sent=None,
     events=EVENTS | {AFTER_COMMAND: "PostToolUseFailure"},
     obstacle=_obstacle,
+    has_plugin=lambda root: bool(_setting(root, "enabledPlugins", "hardwon@hardwon")),
 )

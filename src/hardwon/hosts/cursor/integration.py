@@ -45,4 +45,5 @@ HOOKS = Hooks(
     entry=_entry,
     required={"version": 1},
     reply=_reply,
+    shows_notices=False,
 )

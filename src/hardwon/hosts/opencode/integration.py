@@ -31,8 +31,9 @@ def loads(root: Path) -> Loading:
 HOOKS = Hooks(
     places=lambda root: Places(user=user_folder() / "plugins/hardwon.js", shared=root / ".opencode/plugins/hardwon.js"),
     # The plugin turns opencode's events into Claude Code's, and signs them.
-    plugin="opencode-plugin.js.j2",
+    script="opencode-plugin.js.j2",
     sent=lambda event: "opencode" in event.payload,
     events=EVENTS,
+    shows_notices=False,
     one_store=True,
 )

@@ -1,4 +1,4 @@
-"""Putting the hook into a host, and taking it out."""
+"""The files from which hosts take hooks."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from hardwon.model.errors import HardwonError, UsageError
 SECONDS = 10
 #: Codex allows no more than this at the end of a session.
 SECONDS_AT_END = 3
-PLUGIN_MARK = "// Written by `hardwon install"
+SCRIPT_MARK = "// Written by `hardwon install"
 IGNORE_MARK = "# hardwon's hooks"
 
 
@@ -33,19 +33,24 @@ class HookFile:
     def hooks(self) -> Hooks:
         return hooked()[self.host]
 
+    @property
+    def mentions_hook(self) -> bool:
+        """A file that does not is none of hardwon's business, even if it cannot be parsed."""
+        return self.path.is_file() and PROGRAM.encode() in self.path.read_bytes()
+
     def commands(self) -> dict[str, list[str]]:
         """By event, the words of the command that is installed."""
-        if not self.hooks.plugin:
+        if not self.hooks.script:
             return SettingsFile(self.path).commands()
         text = files.read_text(self.path) if self.path.exists() else ""
         found = re.search(r"^const COMMAND = (\[.*\])$", text, re.MULTILINE)
-        if not (found and text.startswith(PLUGIN_MARK)):
+        if not (found and text.startswith(SCRIPT_MARK)):
             return {}
         return dict.fromkeys(self.hooks.events.values(), json.loads(found[1]))
 
     def install(self, words: list[str], memory: Path) -> None:
-        if self.hooks.plugin:
-            self._write_plugin(words, memory)
+        if self.hooks.script:
+            self._write_script(words, memory)
             return
         command = shlex.join(words) + ("" if sys.platform == "win32" else FAIL_OPEN)
         settings = SettingsFile(self.path)
@@ -58,7 +63,7 @@ class HookFile:
             settings.save()
 
     def uninstall(self) -> None:
-        if not self.hooks.plugin:
+        if not self.hooks.script:
             settings = SettingsFile(self.path)
             settings.remove()
             if settings.content != self.hooks.required or self.path.is_symlink():
@@ -71,14 +76,14 @@ class HookFile:
             if folder.name.startswith("."):
                 break
 
-    def _write_plugin(self, words: list[str], memory: Path) -> None:
+    def _write_script(self, words: list[str], memory: Path) -> None:
         if self.path.exists() and not self.commands():
             raise HardwonError(f"{self.path} exists, and hardwon did not write it. Move it and try again.")
-        code = templating.render(memory, "templates", self.hooks.plugin, words=json.dumps(words), seconds=SECONDS)
+        code = templating.render(memory, "templates", self.hooks.script, words=json.dumps(words), seconds=SECONDS)
         files.write(self.path, code.encode())
 
 
-def hook_files(host: str | None, root: Path, *, user: bool) -> list[HookFile]:
+def find(host: str | None, root: Path, *, user: bool) -> list[HookFile]:
     """The user's or the project's files, of one host or all. Of a host's, the one not for git is first."""
     known = hooked()
     name = host and host.strip().lower()

@@ -1,0 +1,62 @@
+"""Before a shell command, guards; after one, hints. Nearly every command leaves here unparsed."""
+
+import os
+import re
+
+from hardwon.hooks import folders, switches
+from hardwon.hooks.cache import cached
+from hardwon.hooks.event import BEFORE_COMMAND, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from hardwon.hooks.advice import Watch
+
+
+def reply(memory: str, event: Event) -> dict[str, object] | None:
+    if not event.command or not os.path.isdir(memory):
+        return None
+    if switches.is_paused(memory) or switches.is_excluded(memory, event.cwd):
+        return None
+    approved = watched(memory, event.cwd)
+    is_before = event.moment == BEFORE_COMMAND
+    if not (concerned := _concerned(approved["guards" if is_before else "hints"], event.command)):
+        return None
+    from hardwon.hooks import advice
+
+    return (
+        advice.deny(memory, event, concerned, approved["root"]) if is_before else advice.hint(memory, event, concerned)
+    )
+
+
+def watched(memory: str, cwd: str) -> "Any":
+    """The project's guards and hints, worked out again whenever a ledger has changed."""
+    root = folders.checkout(cwd)
+
+    def compute() -> object:
+        from hardwon.hooks import approved
+
+        return approved.watched(memory, root)
+
+    # Every project's ledger counts, since a rule for the user may be decided in any of them.
+    months = [
+        month
+        for audience in ("projects", "personal")
+        for project in folders.listed(os.path.join(memory, audience))
+        for month in folders.listed(os.path.join(project, "ledger"))
+    ]
+    return cached(memory, f"watched {root}", [*switches.settings_files(memory, root), *months], compute)
+
+
+def _concerned(watches: "list[Watch]", line: str) -> "list[Watch]":
+    """Those whose program and words all occur in the line. Only parsing can tell whether they run."""
+    if not watches:
+        return []
+    bare = line.replace('"', "").replace("'", "").replace("\\", "")
+    words = set(re.split(r"[\s;&|()<>`]+", bare))
+    return [
+        watch
+        for watch in watches
+        if any(program in bare and words.issuperset(rest) for program, *rest in watch["needs"])
+    ]

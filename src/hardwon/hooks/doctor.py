@@ -1,0 +1,147 @@
+"""What is wrong, and how to mend it. It changes nothing of the hosts'."""
+
+import importlib.util
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from hardwon.exclusion import excluded
+from hardwon.hooks import hook_files, log, queue, switches
+from hardwon.hooks.hook_files import HookFile
+from hardwon.hooks.settings_file import PROGRAM
+from hardwon.hosts.hooking import hooked
+from hardwon.memory.workspace import Workspace
+from hardwon.model.errors import HardwonError
+from hardwon.steps import synthesizing
+
+STUCK_SECONDS = 60
+
+
+class Check(Struct):
+    state: Literal["ok", "note", "problem"]
+    subject: str
+    finding: str
+    mend: str = ""
+
+
+def examine(workspace: Workspace) -> list[Check]:
+    examinations = (_memory, _hooks, _switches, _background, _proposer, _rules)
+    return [check for examination in examinations for check in examination(workspace)]
+
+
+def _memory(workspace: Workspace) -> Iterator[Check]:
+    root = workspace.store.root
+    yield Check("ok", "memory", str(root))
+    if sys.platform != "win32" and root.stat().st_mode & workspace.store.local.stat().st_mode & 0o077:
+        yield Check("problem", "memory", "Others can look into it.", f"chmod -R go-rwx {root}")
+    if damaged := workspace.index.damaged():
+        yield Check("problem", "memory", f"Damaged files: {len(damaged)}.", "`hardwon status` names them.")
+    for key, path in workspace.config.untrusted.items():
+        yield Check("note", "settings", f"{key} in {path} has no effect yet.", "Read the file, then: hardwon trust")
+
+
+def _hooks(workspace: Workspace) -> Iterator[Check]:
+    root = workspace.project.root
+    used = workspace.index.sessions.hosts(workspace.project.id)
+    checks = []
+    for host, hooks in hooked().items():
+        files = {file: user for user in (False, True) for file in hook_files.find(host, root, user=user)}
+        found = [_hook_file(workspace, file, user) for file, user in files.items() if file.mentions_hook]
+        if hooks.has_plugin(root):
+            found.append(_plugin(host, root))
+        if host in used and not found:
+            found.append(Check("note", host, "You use it here, and it has no hooks.", f"hardwon install {host}"))
+        checks += found
+    yield from checks or [Check("note", "hooks", "None is installed.", "hardwon install HOST")]
+
+
+def _plugin(host: str, root: Path) -> Check:
+    if not shutil.which(PROGRAM):
+        return Check("problem", host, f"The plugin runs {PROGRAM}, which cannot be found.", _put_on_path())
+    hooks = hooked()[host]
+    if obstacle := hooks.obstacle(hooks.places(root).user, root):
+        return Check("problem", host, "The plugin's hooks do not run.", obstacle)
+    return Check("ok", host, "Hooks from the plugin")
+
+
+def _put_on_path() -> str:
+    return f"Put {Path(hook_files.program()).parent} on PATH."
+
+
+def _hook_file(workspace: Workspace, file: HookFile, user: bool) -> Check:
+    root = workspace.project.root
+    try:
+        commands = file.commands()
+    except HardwonError as error:
+        return Check("problem", file.host, str(error))
+    if not commands:
+        return Check("note", file.host, f"{file.path} runs the hook through a command of your own.")
+    program, *options = next(iter(commands.values()))
+    is_shared = not user and (not os.path.isabs(program) or hook_files.is_tracked(root, file.path))
+    again = f"hardwon install {file.host}{' --user' if user else ' --shared' if is_shared else ''}"
+    if not shutil.which(program):
+        mend = again if os.path.isabs(program) else _put_on_path()
+        return Check("problem", file.host, f"{file.path} runs {program}, which cannot be found.", mend)
+    if missing := [event for event in file.hooks.events.values() if event not in commands]:
+        return Check("problem", file.host, f"{file.path} has no hook for {', '.join(missing)}.", again)
+    if obstacle := file.hooks.obstacle(file.path, root):
+        return Check("problem", file.host, f"The hooks in {file.path} do not run.", obstacle)
+    if options and Path(options[1]) != workspace.store.root:
+        return Check("note", file.host, f"The hooks in {file.path} use another memory, {options[1]}.", again)
+    return Check("ok", file.host, f"Hooks in {file.path}")
+
+
+def _switches(workspace: Workspace) -> Iterator[Check]:
+    settings = workspace.settings
+    if switches.is_off():
+        yield Check("note", "capture", "HARDWON_OFF is set.", "Unset it.")
+    if switches.is_paused(str(workspace.store.root)):
+        yield Check("note", "capture", "The hooks are paused.", "hardwon resume")
+    if excluded(str(workspace.project.root), settings.privacy.exclude):
+        yield Check("note", "capture", "This project is excluded.", "Take its pattern out of privacy.exclude.")
+    if not (settings.triggers.session_end or settings.triggers.stop):
+        yield Check("note", "capture", "Sessions are not captured when they end.", "Set triggers.session_end = true.")
+
+
+def _background(workspace: Workspace) -> Iterator[Check]:
+    memory = str(workspace.store.root)
+    for failure in log.posted(memory, log.FAILURES, forget=True):
+        yield Check("problem", "worker", failure, f"More is in {log.path(memory)}.")
+    if not queue.is_working(memory) and (stuck := [job for job in queue.waiting(memory) if _is_old(job)]):
+        yield Check("note", "worker", f"Sessions left in the queue: {len(stuck)}.", "The next hook takes them up.")
+
+
+def _is_old(job: str) -> bool:
+    return os.path.exists(job) and os.path.getmtime(job) < time.time() - STUCK_SECONDS
+
+
+def _proposer(workspace: Workspace) -> Iterator[Check]:
+    processing = workspace.settings.processing
+    name = processing.proposer
+    if not (processing.continuous_mode or processing.auto_extract):
+        mend = "Run `hardwon distill` now and then, or: hardwon install HOST --auto"
+        yield Check("note", "learning", "Hooks capture sessions, and nothing reads them unattended.", mend)
+    elif name == "claude" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
+        yield Check("problem", "learning", "ANTHROPIC_API_KEY is not set.", "Set it where the host is started.")
+    elif name == "claude-cli" and not shutil.which("claude"):
+        yield Check("problem", "learning", "claude is not on PATH.", "Install it, or set processing.proposer.")
+    else:
+        yield Check("ok", "learning", f"Unattended, with {name if name.startswith('claude') else 'local'}.")
+    if workspace.settings.retrieval.embedding_model and not importlib.util.find_spec("fastembed"):
+        yield Check("problem", "learning", "fastembed is missing.", "Install hardwon with the extra `embeddings`.")
+
+
+def _rules(workspace: Workspace) -> Iterator[Check]:
+    rendered = synthesizing.synthesize(workspace, check=True)
+    yield from (Check("problem", "rules", problem) for problem in rendered.problems)
+    if rendered.stale:
+        yield Check("problem", "rules", "The rule files are out of date.", "hardwon synthesize")
+    if rendered.omitted:
+        mend = "Retire some, or raise rules.token_budget."
+        yield Check("note", "rules", f"Rules over the budget, so not loaded: {len(rendered.omitted)}.", mend)

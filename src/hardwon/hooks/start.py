@@ -1,0 +1,122 @@
+"""The few lines that a new session starts with."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from hardwon import render, templating
+from hardwon.hooks import log, queue, switches
+from hardwon.hooks.advice import first_time
+from hardwon.hooks.approved import workspace_at
+from hardwon.hooks.commands import watched
+from hardwon.hooks.event import Event
+from hardwon.hosts.hooking import Reply, answer, hooked, sender
+from hardwon.memory.workspace import Workspace
+from hardwon.model.decision import Rule
+from hardwon.model.errors import HardwonError
+from hardwon.model.proposal import RULE_KINDS
+from hardwon.model.reflection import Digest
+from hardwon.model.timeline import Call
+from hardwon.steps import synthesizing
+
+#: Claude Code puts anything over 10,000 characters into a file, and shows the model only its start.
+MAX_CHARACTERS = 9500
+SHOWN = 3
+RECENT_SESSIONS = 20
+PAUSED = "Its hooks are paused, until `hardwon resume`."
+
+
+def reply(memory: str, event: Event) -> dict[str, object] | None:
+    if not os.path.isdir(memory):
+        return None
+    host = sender(event)
+    try:
+        if switches.is_excluded(memory, event.cwd):
+            return None
+        with workspace_at(memory, event.cwd) as workspace:
+            context, notices = _briefing(workspace, event.session, host)
+        watched(memory, event.cwd)  # now, so that the first command does not wait for it
+    except HardwonError as error:
+        context, notices = "", [f"Its hooks do nothing until this is mended: {error}"]
+    if switches.is_paused(memory):
+        notices.append(PAUSED)
+    elif queue.waiting(memory):
+        queue.wake(memory)
+    # A second copy of the hook says nothing. A later start of the same session, as after compaction, does.
+    if event.session and not first_time(memory, event.session, f"{context} {_progress(event)}"):
+        context, notices = "", []
+    failures = log.posted(memory, log.FAILURES, forget=True)
+    notices += failures[:SHOWN] + log.posted(memory, log.NEWS, forget=True)
+    if len(failures) > SHOWN:
+        notices.append(f"{len(failures) - SHOWN} more failures are in {log.path(memory)}.")
+    notice = "\n".join(f"hardwon: {line}" for line in notices)
+    if not hooked()[host].shows_notices:
+        context = f"{context}\n{notice}".strip()
+    return answer(event, Reply(context=_cut(context), notice=_cut(notice)))
+
+
+def _briefing(workspace: Workspace, session: str, host: str) -> tuple[str, list[str]]:
+    """For the agent, and for the person."""
+    index, project = workspace.index, workspace.project.id
+    with workspace.store.lock:
+        workspace.projects.save()  # the folder may be gone by the time that the session is captured
+    rules = synthesizing.active_rules(workspace)
+    waiting = index.findings.count_waiting(project)
+    lines = templating.render(
+        workspace.store.root,
+        "templates",
+        "briefing.md.j2",
+        last=_last_session(workspace, session),
+        lessons=_unloaded(workspace, rules)[-SHOWN:],
+        waiting=waiting,
+        unread=index.sessions.count_unread(project),
+    )
+    private = render.for_session_start(synthesizing.site(workspace), rules, host)
+    notices = (
+        [f"Findings that wait for `hardwon review`: {waiting}."] if waiting and hooked()[host].shows_notices else []
+    )
+    return "\n\n".join(filter(None, (private.strip(), lines.strip()))), notices
+
+
+def _last_session(workspace: Workspace, current: str) -> dict[str, object] | None:
+    """What it did. What the person said is left out: it may be a rule that nobody has approved yet."""
+    project = workspace.project.id
+    recent = workspace.index.sessions.all(project, limit=RECENT_SESSIONS)
+    last = next((each for each in recent if each.human_turns and not each.subagent), None)
+    if last is None or last.id == current or not (timeline := workspace.timeline(last.id)):
+        return None
+    digests = workspace.index.entries.of(Digest, project, session=last.id)
+    commands = [call for call in timeline.calls if call.command]
+    return {
+        "host": last.host,
+        "ended": last.ended.astimezone(),
+        "branch": timeline.session.branch,
+        "title": digests[-1].title if digests else "",
+        "open_threads": digests[-1].open_threads[:SHOWN] if digests else [],
+        "files": list(dict.fromkeys(_inside(workspace.project.root, timeline.calls)))[:SHOWN],
+        "command": commands[-1] if commands else None,
+    }
+
+
+def _inside(root: Path, calls: list[Call]) -> Iterator[str]:
+    """The project's files that the calls worked on, the latest first."""
+    paths = (root / call.path for call in reversed(calls) if call.path and call.outcome == "ok")
+    return (path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root) and path != root)
+
+
+def _unloaded(workspace: Workspace, rules: list[Rule]) -> list[Rule]:
+    """Approved rules that did not fit the budget, so that no file holds them."""
+    kept = [rule for rule in rules if rule.kind in RULE_KINDS]
+    omitted = {rule.id for rule in render.fit(kept, workspace.settings.rules.token_budget)[1]}
+    return [rule for rule in kept if rule.id in omitted]
+
+
+def _progress(event: Event) -> str:
+    """The same for the copies of a hook that one start fires, and different for the next start."""
+    return event.text("timestamp") or f"{event.text('source')} {time.time() // 60}"
+
+
+def _cut(text: str) -> str:
+    """At the end of a line, since half a rule may say the opposite of the whole."""
+    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS].rpartition("\n")[0]

@@ -1,0 +1,142 @@
+"""The process that hooks leave behind. It captures the queued sessions, goes as far as the settings say, and ends."""
+
+import json
+import os
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hardwon import hosts, runner
+from hardwon.hooks import folders, log, queue
+from hardwon.hooks.advice import SAID
+from hardwon.hooks.approved import workspace_at
+from hardwon.hooks.event import Event
+from hardwon.hosts.hooking import hooked, sender
+from hardwon.memory.workspace import Workspace
+from hardwon.model.errors import HardwonError
+from hardwon.model.ids import short
+from hardwon.model.meter import silent
+from hardwon.model.proposal import LOCAL
+from hardwon.privacy import Redactor
+from hardwon.propose.desk import Options
+from hardwon.steps import synthesizing
+from hardwon.steps.encoding import Encoder
+
+#: A host may write the last turn after it has run the hook.
+SETTLE_SECONDS = 0.5
+#: A job's name gains one of these each time that a worker starts on it.
+TRIED = "+"
+MAX_TRIES = 2
+KEPT_SECONDS = 30 * 24 * 3600
+MAX_MESSAGE = 400
+
+
+def work(memory: str) -> None:
+    # A hook that found the lock held has started no worker, so look again after letting go of it.
+    while queue.waiting(memory):
+        try:
+            lock = FileLock(queue.lock_file(memory), mode=0o600).acquire(timeout=0.2)
+        except Timeout:
+            return
+        with lock:
+            jobs = queue.waiting(memory)
+            time.sleep(SETTLE_SECONDS)
+            roots = [root for job in jobs for root in _run(memory, job)]
+            for root in dict.fromkeys(roots):
+                with _reported(memory, f"Learning in {root}"), workspace_at(memory, str(root)) as workspace:
+                    _learn(memory, workspace)
+            _tidy(memory)
+
+
+def _run(memory: str, job: str) -> list[Path]:
+    """The job stays in the queue until it is done, so a worker that is killed loses nothing."""
+    roots = []
+    os.replace(job, taken := job + TRIED)
+    with _reported(memory, "Capturing a session"):
+        if job.endswith(TRIED * MAX_TRIES):
+            raise HardwonError("the worker was killed each time that it tried. `hardwon distill` reads it.")
+        event = Event(json.loads(Path(taken).read_bytes()))
+        with workspace_at(memory, event.cwd) as workspace:
+            roots = _capture(memory, workspace, event)
+    os.remove(taken)
+    return roots
+
+
+def _capture(memory: str, workspace: Workspace, event: Event) -> list[Path]:
+    host = sender(event)
+    # A session that ends before its first prompt has no transcript.
+    paths = [path for path in _transcripts(workspace, event, host) if path.is_file() and path.stat().st_size]
+    if not paths:
+        log.note(memory, f"A session of {host} has no transcript.")
+        return []
+    encoder = Encoder(workspace, session=event.session if hooked()[host].one_store else None)
+    encoded = encoder.run(paths)
+    if encoded.skipped and not encoded.sessions:
+        raise HardwonError(f"{encoded.skipped[0].path}: {encoded.skipped[0].reason}")
+    log.note(memory, f"Captured {encoded.new_events} new events of {host} in {workspace.project.id}.")
+    return [each.project.root for each in encoder.workspaces.values() if each.project.root.is_dir()]
+
+
+def _transcripts(workspace: Workspace, event: Event, host: str) -> list[Path]:
+    """The session's own, and its subagents'. Not every host names them."""
+    found = hosts.known()[host].find(workspace.projects.roots)
+    if hooked()[host].one_store:
+        return list(found) if event.session else []
+    named = [Path(event.transcript)] if event.transcript else []
+    return named + [
+        path
+        for path in found
+        if event.session and (event.session in (*path.parts, path.stem) or path.stem.endswith(f"-{event.session}"))
+    ]
+
+
+def _learn(memory: str, workspace: Workspace) -> None:
+    processing, problems = workspace.settings.processing, []
+    if processing.continuous_mode or processing.auto_extract:
+        options = Options(unattended=True)
+        # In the background there is no agent to answer.
+        proposer = runner.choose(workspace, LOCAL if processing.proposer == "agent" else None, options)
+        report = runner.extract([workspace], proposer, options, silent)
+        log.note(memory, f"{proposer} learned {len(report.learned)} findings, for {report.usd:.2f} USD.")
+        problems += [failed.reason for failed in report.failed[:1]] + ([report.stopped] if report.stopped else [])
+        for finding in report.activated:
+            undo = shlex.join(["hardwon", "undo", short(finding.id), "--project", str(workspace.project.root)])
+            log.post(
+                memory, log.NEWS, f"Said {finding.occurrences} times, so now a rule: {finding.title}. To undo: {undo}"
+            )
+    if processing.continuous_mode or processing.auto_synthesize:
+        problems += synthesizing.synthesize(workspace, tracked=False).problems
+    if problems:
+        raise HardwonError(workspace.redactor.text(" ".join(problems)))
+
+
+@contextmanager
+def _reported(memory: str, doing: str) -> Iterator[None]:
+    """One failure does not stop the other jobs. The next session is told of it."""
+    try:
+        yield
+    except HardwonError as error:
+        log.fail(memory, f"{doing} failed: {Redactor().excerpt(str(error), MAX_MESSAGE)}")
+    except Exception as error:
+        log.fail(memory, f"{doing} failed: {log.describe(error)}. `hardwon distill` shows more.")
+
+
+def _tidy(memory: str) -> None:
+    for file in (*folders.listed(folders.local(memory, SAID)), *folders.listed(folders.local(memory, "cache"))):
+        with suppress(FileNotFoundError):
+            if os.path.getmtime(file) < time.time() - KEPT_SECONDS:
+                os.remove(file)
+
+
+if __name__ == "__main__":
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.setsid()  # closing the host's terminal must not end it
+    os.chdir(sys.argv[1])  # holds no project's folder open
+    with _reported(sys.argv[1], "The worker"):
+        work(sys.argv[1])
