@@ -5,7 +5,7 @@ from msgspec import structs
 
 from hardwon.model.procedure import Tally
 from hardwon.model.settings import Skills
-from hardwon.model.timeline import Call, Timeline
+from hardwon.model.timeline import Call, Event, Timeline
 from hardwon.policy.procedures.grounding import faults
 from hardwon.policy.procedures.routines import distinct, drift, obstacle, routines, runs_of
 from hardwon.policy.procedures.transitions import contrasts, counts, two_hops
@@ -35,9 +35,10 @@ def test_looking_around_is_noise_and_every_edit_is_one_step():
     assert run(*calls, tool("think"), "rm -r build").trace == ["edit", "pytest", "rm"]
 
 
-def test_a_refused_call_is_no_step_and_a_declared_position_is_one():
-    session = timeline(Call(tool="Bash", command="git push", outcome="rejected"), "pytest")
-    session.events[0].position = "Reproduce  the bug"
+def test_a_refused_call_is_no_step_and_a_declared_position_is_one_in_the_order_of_time():
+    session = timeline(Call(tool="Bash", command="git push", outcome="rejected"), "pytest", outcome="failed")
+    declared = Event(id="n", kind="note", origin="reported", position="Reproduce  the bug", time=START)
+    session.events.append(declared)
     assert workflows([session])[0].trace == ["reproduce the bug", "pytest"]
 
 

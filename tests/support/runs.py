@@ -1,7 +1,10 @@
 """Invented runs, written as a line of steps."""
 
+import json
 from datetime import UTC, datetime, timedelta
 from itertools import count
+
+import msgspec
 
 from hardwon.model.timeline import Call, Event, Session, Timeline
 
@@ -35,3 +38,29 @@ def tool(name, outcome="ok", **arguments):
 
 def edit(path="src/cart.py"):
     return Call(tool="Edit", path=path, outcome="ok")
+
+
+def encode(memory, *timelines):
+    """Stores the runs in the memory, by way of a file in hardwon's own format."""
+    records = []
+    for each in timelines:
+        records.append({"hardwon_timeline": 1, "session": each.session.id})
+        for event in each.events:
+            call = msgspec.to_builtins(event.call) or {}
+            told = {"text": event.text, "output": call.pop("error", None), **call}
+            records.append({"kind": event.kind, "time": event.time.isoformat(), **told})
+        records += [{"kind": "end", "outcome": each.session.outcome}] if each.session.outcome else []
+    path = memory.project.root.parent / f"{timelines[0].session.id}.jsonl"
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")
+    return memory.encode(path)
+
+
+def answer(memory, **answers):
+    """Runs the agent's loop, with these answers by task. Returns the requests of those tasks, and what was dropped."""
+    empty = {"patterns": [], "verdicts": [], "transitions": [], "skills": []}
+    asked, dropped = [], []
+    while requests := memory.extract(proposer="agent").requests:
+        for request in requests:
+            asked += [request] if request.task in answers else []
+            dropped += memory.answer(request.id, empty | answers.get(request.task, {})).dropped
+    return asked, " ".join(drop.reason for drop in dropped)

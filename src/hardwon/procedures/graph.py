@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from hardwon import templating
 from hardwon.memory.workspace import Workspace
+from hardwon.model.errors import UsageError
 from hardwon.model.finding import CLOSED, Finding, Status
 from hardwon.model.procedure import Advice, Declaration, Dismissal, Guidance, Transition, TransitionDetails, details_as
 from hardwon.policy import shell
@@ -85,7 +86,10 @@ def guidance(workspace: Workspace, step: str, *, unapproved: bool = False) -> Gu
 
 def mermaid(workspace: Workspace, *, step: str | None = None, min_runs: int = 1) -> str:
     """A transition with approved advice is always drawn, and drawn thick."""
-    found = guidance(workspace, step).transitions if step else Graph(workspace).transitions(["active"])
+    around = guidance(workspace, step) if step else None
+    if around and not around.known:
+        raise UsageError(around.text.strip())
+    found = around.transitions if around else Graph(workspace).transitions(["active"])
     drawn = [each for each in _most_telling(found) if each.advice or each.runs.total >= min_runs]
     names = dict.fromkeys(name for each in drawn for name in (each.source, each.target))
     node = {name: f"s{number}" for number, name in enumerate(names, 1)}

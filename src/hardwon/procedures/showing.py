@@ -38,9 +38,9 @@ def lines(run: Workflow) -> list[str]:
         elif call and names:
             failure = f" → FAILED: {quoted(call.error, ERROR_LIMIT)}" if event.failed else ""
             line = f"[{quoted(', '.join(names))}] {quoted(call.action, CALL_LIMIT)}{failure}"
-        elif event.text:
-            position = f"[{quoted(names[0])}] " if names else ""
-            line = f"{position}{'agent' if event.kind == 'agent' else 'user'}: {quoted(event.text, WORDS_LIMIT)}"
+        elif event.text or names:
+            speaker = f"[{quoted(names[0])}] agent" if names else "agent" if event.kind == "agent" else "user"
+            line = f"{speaker}: {quoted(event.text, WORDS_LIMIT)}"
         else:
             continue
         if shown[-1:] != [line]:

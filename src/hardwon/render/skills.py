@@ -16,6 +16,8 @@ from hardwon.render.reach import Level
 from hardwon.render.site import Rendered, Site
 
 KINDS: tuple[Kind, ...] = ("skill",)
+#: Between them these two load `.claude/skills` and `.agents/skills`, and every other host loads one of those.
+TEAMMATES_HOSTS = {"claude-code", "codex"}
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
 
@@ -24,7 +26,7 @@ def outlets(site: Site, rules: Sequence[Rule], result: Rendered) -> Iterator[Out
     """Every skill folder that any host loads, so that one which is no longer chosen is emptied."""
     folders: dict[object, tuple[Source, bool, list[Piece]]] = {}
     for level in (Level(site, user=True), Level(site, user=False)):
-        chosen = level.choose(level.hosts, _holds_skills)
+        chosen = level.choose(level.hosts if level.user else level.hosts | TEAMMATES_HOSTS, _holds_skills)
         pieces = [
             Piece(rule.id, preview(site, rule), f"{name(rule)}/SKILL.md", is_private(rule))
             for rule in rules

@@ -16,10 +16,12 @@ EDIT = "edit"
 
 # Tools are compared in lower case, without underscores, since each host spells them its own way.
 EDIT_TOOLS = names(
-    "edit multiedit write notebookedit applypatch patch replace writefile editfile createfile deletefile "
+    "edit multiedit write notebookedit applypatch writefile editfile createfile deletefile "
     "strreplace searchreplace strreplaceeditor replacestringinfile multireplacestringinfile "
-    "inserteditintofile create delete filechange"
+    "inserteditintofile filechange"
 )
+#: Names of edits only where the call is about a file.
+EDIT_VERBS = names("create delete patch replace")
 NOISE_TOOLS = names(
     "read readfile readmanyfiles view viewimage grep grepsearch rg glob ls list listdir listdirectory lsp "
     "filesearch semanticsearch codebasesearch searchfilecontent readlints geterrors webfetch websearch "
@@ -116,9 +118,9 @@ def _tool_role(call: Call) -> Role | None:
     own_name = call.tool.rpartition("__")[2]
     parts = _parts(own_name)
     key = "".join(parts).removeprefix("copilot")
-    if key in EDIT_TOOLS:
+    if key in EDIT_TOOLS or (key in EDIT_VERBS and call.path):
         return "edit"
-    if not parts or key in NOISE_TOOLS | SUBAGENT_TOOLS or call.path or call.tool.startswith("mcp__hardwon"):
+    if not parts or key in NOISE_TOOLS | SUBAGENT_TOOLS or call.tool.startswith("mcp__hardwon"):
         return None
     if parts[0] in HANDOFF_VERBS or parts[:2] == ["transfer", "to"]:
         return "handoff"

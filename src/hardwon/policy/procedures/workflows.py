@@ -1,7 +1,7 @@
 """A workflow is one run: the steps taken for one request, and how it ended."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from msgspec import Struct
 
@@ -60,20 +60,31 @@ def once_each(runs: Iterable[Workflow]) -> list[Workflow]:
 
 
 def runs_in(timeline: Timeline, conversation: str) -> Iterator[Workflow]:
-    session = timeline.session
-    for events in [timeline.events] if session.outcome else _turns(timeline.events):
+    session, ordered = timeline.session, _in_order(timeline.events)
+    for events in [ordered] if session.outcome else _turns(ordered):
         if steps := [step for event in events for step in steps_of(event)]:
             yield Workflow(
                 id=steps[0].event.id,
                 session=session,
                 conversation=conversation,
-                request=next((event.text for event in events if event.kind in ("human", "note")), ""),
+                request=next((event.text for event in events if _asks(event)), ""),
                 events=events,
                 steps=steps,
                 shape=_shape(steps),
                 outcome=session.outcome or _checked(steps),
                 time=steps[-1].event.time or session.started,
             )
+
+
+def _in_order(events: list[Event]) -> list[Event]:
+    """Declared turns are stored as they come, and the transcript around them only later."""
+    if any(event.position for event in events) and all(event.time for event in events):
+        return sorted(events, key=lambda event: event.time or datetime.min.replace(tzinfo=UTC))
+    return events
+
+
+def _asks(event: Event) -> bool:
+    return event.kind == "human" or (event.kind == "note" and not event.position)
 
 
 def _turns(events: Sequence[Event]) -> Iterator[list[Event]]:
