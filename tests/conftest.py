@@ -28,14 +28,25 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def decoys(tmp_path_factory):
+    """Stands first on PATH, so that no test can start the developer's own `claude`."""
+    folder = tmp_path_factory.mktemp("decoys")
+    (folder / "claude").write_text("#!/bin/sh\nexit 1\n")
+    (folder / "claude").chmod(0o755)
+    (folder / "claude.cmd").write_text("@exit /b 1\n")
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, decoys):
     home = tmp_path / "home"
     home.mkdir()
     for name in [name for name in os.environ if not name.startswith(KEPT)]:
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("PATH", str(decoys), prepend=os.pathsep)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # pytest-socket does not reach subprocesses or name look-ups. A dead proxy stops their requests too.

@@ -9,9 +9,11 @@ from msgspec.structs import asdict
 
 from hardwon import propose
 from hardwon.memory.workspace import Workspace
+from hardwon.model.errors import UsageError
 from hardwon.model.meter import Meter
 from hardwon.model.proposal import LOCAL
 from hardwon.model.report import Encoded, Extracted
+from hardwon.procedures import skills
 from hardwon.propose.desk import Desk, Options
 from hardwon.render import Rendered
 from hardwon.steps import deciding, synthesizing
@@ -58,8 +60,9 @@ def extract(workspaces: Iterable[Workspace], proposer: str, options: Options, me
             if not report.stopped:
                 propose.proposer(proposer).run(desk)
             # What is not yet reconciled may turn out to be in conflict.
-            if not (report.requests or report.unfinished or report.awaited):
+            if not (report.requests or report.unfinished or report.awaited or options.shard):
                 report.activated += deciding.activate(workspace)
+            report.demoted += skills.demote_drifted(workspace)
             conclude(desk)
     return report
 
@@ -80,5 +83,7 @@ def choose(workspace: Workspace, named: str | None, options: Options) -> str:
         or ("claude" if options.batch else workspace.settings.processing.proposer)
         or ("claude" if has_key else LOCAL)
     )
+    if options.batch and name != "claude":
+        raise UsageError("--batch goes with the claude proposer only.")
     propose.proposer(name)  # an unknown name is refused before any work is done
     return name

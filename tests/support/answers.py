@@ -41,7 +41,7 @@ def verdict(finding, relation, other=""):
 
 
 def answer_to(prompt, script):
-    answer = {"verdicts": []} if "<new>\n" in prompt else {"patterns": []}
+    answer = {"verdicts": []} if "<new>\n" in prompt else {"patterns": [], "transitions": [], "skills": []}
     for write in script:
         for field, items in write(prompt).items():
             answer.setdefault(field, []).extend(items)

@@ -55,6 +55,8 @@ def extracted(report: "Extracted") -> None:
             finding_line(activated.get(finding.id, finding))
         if len(learned) > LEARNED_SHOWN:
             show(f"  and {len(learned) - LEARNED_SHOWN} more in `hardwon list`")
+    for finding in report.demoted:
+        show(f"{finding.title}: {finding.reason}", style="yellow")
     for finding in report.activated:
         show(
             f"Said in {finding.occurrences} conversations, so now a rule: {finding.title}. "

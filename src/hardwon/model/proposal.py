@@ -19,6 +19,8 @@ Relation = Literal["same", "refines", "contradicts", "withdraws", "written", "th
 #: Values of `by` that are not a model.
 LOCAL = "local"
 PERSON = "person"
+#: An agent that publishes from its own session.
+WORKING = "working"
 #: Stands for the session in the evidence of a rule that the person gave to hardwon itself.
 REMEMBERED = "remember"
 

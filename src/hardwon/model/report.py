@@ -70,6 +70,8 @@ class Extracted(Struct, kw_only=True):
     learned: list[Finding] = []
     #: Findings that became rules with nobody approving.
     activated: list[Finding] = []
+    #: Skills whose success has drifted.
+    demoted: list[Finding] = []
     dropped: list[Dropped] = []
     failed: list[Failed] = []
     #: Why the run ended with work left over, if it did.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hardwon.model.decision import Action, Decision, Rule, Strength
 from hardwon.model.finding import Finding, Status
 from hardwon.model.ids import short
-from hardwon.model.proposal import NOTE_KINDS, Proposal
+from hardwon.model.proposal import NOTE_KINDS, WORKING, Proposal
 from hardwon.model.settings import Thresholds
 from hardwon.policy.safeguards import weakening
 
@@ -32,8 +32,11 @@ def strength(occurrences: int, thresholds: Thresholds) -> Strength:
 def holds(finding: Finding, proposals: Sequence[Proposal], *, team: bool) -> list[str]:
     """Why only an approval can make it active, however often it was seen."""
     effect = weakening(f"{finding.title}. {finding.text} {finding.detected}")
+    origins = {cited.origin for cited in finding.evidence}
     reasons = {
-        "nobody typed it: it rests on what the agent did": all(e.origin != "typed" for e in finding.evidence),
+        "nobody typed it: it rests on what the agent did": origins.isdisjoint({"typed", "imported"}),
+        "it was imported": "imported" in origins,
+        "an agent reported it from its own session": any(proposal.by == WORKING for proposal in proposals),
         "it weakens a safeguard" + (f": it {effect}" if effect else ""): bool(effect)
         or any(proposal.weakens_safeguard for proposal in proposals),
         "it is personal": finding.personal,

@@ -47,7 +47,8 @@ def check(proposal: Proposal, folders: Iterable[str] = ()) -> Proposal:
     typed = [cited for cited in proposal.evidence if cited.origin == "typed"]
     if not proposal.evidence:
         raise UnfoundedError("it cites no evidence")
-    if not typed and (proposal.category == "preference" or proposal.kind in NOTE_KINDS):
+    is_imported = any(cited.origin == "imported" for cited in proposal.evidence)
+    if not (typed or is_imported) and (proposal.category == "preference" or proposal.kind in NOTE_KINDS):
         raise UnfoundedError("it cites no words that the person typed")
     if not proposal.title.strip() or not proposal.text.strip():
         raise UnfoundedError("it has no title or no text")

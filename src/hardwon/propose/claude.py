@@ -4,9 +4,9 @@ import json
 import logging
 import os
 import random
-import time
 from datetime import timedelta
 from functools import cached_property
+from time import sleep
 from typing import TYPE_CHECKING, Any
 
 from hardwon import propose
@@ -34,15 +34,21 @@ _QUIET = logging.NullHandler()
 
 
 def run(desk: Desk) -> None:
+    from hardwon.propose import batch  # it builds on this module
+
     if not os.environ.get("ANTHROPIC_API_KEY", "").strip() and not desk.options.dry_run:
         raise HardwonError("The claude proposer needs ANTHROPIC_API_KEY. Without a key, use --proposer agent or local.")
     desk.sizer = tokens.with_tiktoken()
     desk.report.sized_by = desk.sizer.name
     caller = Claude(desk.workspace.settings.model, cap(desk))
     if desk.options.dry_run:
-        desk.report.usd += sum(caller.likely_cost(request) for request in desk.rehearse())
+        share = batch.DISCOUNT if desk.options.batch else 1
+        desk.report.usd += share * sum(caller.likely_cost(request) for request in desk.rehearse())
+    elif desk.options.batch:
+        batch.run(desk, caller)
     else:
-        ask_all(desk, caller, caller.cap)
+        batch.collect(desk, caller)
+        ask_all(desk, caller, cap(desk))
 
 
 def cap(desk: Desk) -> float:
@@ -72,7 +78,7 @@ class Claude:
     def parameters(self, request: Request) -> dict[str, Any]:
         return {
             "model": self.model.name,
-            "max_tokens": _room_for_answer(request),
+            "max_tokens": room_for_answer(request),
             "system": [{"type": "text", "text": request.instructions, "cache_control": {"type": "ephemeral"}}],
             "messages": [{"role": "user", "content": request.body}],
             **({"output_config": {"effort": self.model.effort}} if self.model.effort else {}),
@@ -96,14 +102,14 @@ class Claude:
                 failure, pause = self.diagnose(error), _pause(error, attempt)
             if attempt == ATTEMPTS or pause > LONGEST_WAIT_SECONDS:
                 break
-            time.sleep(pause)
+            sleep(pause)
         return Reply(failure)
 
     def worst_case(self, request: Request) -> float:
         return self._at_most(request).usd
 
     def likely_cost(self, request: Request) -> float:
-        return self._estimate(request, _room_for_answer(request) // 3).usd
+        return self._estimate(request, room_for_answer(request) // 3).usd
 
     def cost(self, spend: Spend) -> float:
         return spend.usd
@@ -145,6 +151,7 @@ class Claude:
     def _call_once(self, request: Request) -> Reply:
         import anthropic
         import instructor
+        from instructor.core import InstructorError
 
         logging.getLogger("instructor").addHandler(_QUIET)
         client = instructor.from_anthropic(self.client, mode=instructor.Mode.JSON_SCHEMA)
@@ -157,7 +164,7 @@ class Claude:
             result = client.create(
                 response_model=propose.task(request.task).SCHEMA, max_retries=0, **self.parameters(request)
             )
-        except instructor.core.InstructorError as error:
+        except InstructorError as error:
             if isinstance(error.__cause__, anthropic.APIError):
                 raise error.__cause__ from None
             result = Failure("The model's answer did not follow the schema.")
@@ -166,7 +173,7 @@ class Claude:
         return Reply(cut_short(billed[0]) or result, self.spend(request, billed[0]))
 
     def _at_most(self, request: Request) -> Spend:
-        return self._estimate(request, _room_for_answer(request))
+        return self._estimate(request, room_for_answer(request))
 
     def _estimate(self, request: Request, output_tokens: int) -> Spend:
         schema = tokens.ESTIMATE.count(json.dumps(propose.task(request.task).SCHEMA.model_json_schema()))
@@ -187,7 +194,7 @@ def cut_short(message: "Message") -> Failure | None:
     return None
 
 
-def _room_for_answer(request: Request) -> int:
+def room_for_answer(request: Request) -> int:
     """Thinking counts against it too."""
     return min(MOST_OUTPUT_TOKENS, 6000 + request.tokens // 2)
 

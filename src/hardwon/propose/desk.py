@@ -15,7 +15,7 @@ from hardwon.model.proposal import LOCAL, Place, Proposal
 from hardwon.model.report import Dropped, Extracted, Failed, Question
 from hardwon.model.timeline import Event, Timeline
 from hardwon.policy.parking import parked
-from hardwon.propose import tokens
+from hardwon.propose import awaited, tokens
 from hardwon.propose.request import Harvest, Request, quoted
 
 if TYPE_CHECKING:
@@ -65,7 +65,11 @@ class Desk:
         self, task: str, *, without: Collection[str] = (), only: Collection[str] | None = None
     ) -> Iterator[Request]:
         """The task's requests. Each is made when it is asked for, so it knows of the answers before it."""
-        excluded = set(without) | (set() if self.options.retry_parked else parked(self._setbacks(task)))
+        if self.options.shard and task != "propose":
+            return iter(())  # these work on what all the shards found, in a run without one
+        excluded = {*without, *awaited.held(self.workspace.index, self.workspace.project.id, task)}
+        if not self.options.retry_parked:
+            excluded |= parked(self._setbacks(task))
         return propose.task(task).plan(self, lambda id: id not in excluded and (only is None or id in only))
 
     def unread(self, wanted: Callable[[str], bool]) -> Iterator[tuple[Timeline, Callable[[Event], bool]]]:

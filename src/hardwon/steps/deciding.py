@@ -153,6 +153,8 @@ def remember(workspace: Workspace, text: str, /, **terms: Unpack[Terms]) -> Find
     if not workspace.index.findings.get(proposal.id):
         workspace.record(proposal)
     terms["title"], terms["text"] = proposal.title, proposal.text
+    if terms.get("scope") == "user":
+        terms["private"] = bool(terms.get("private"))  # it is kept from a team, not from the user's own files
     approve(workspace, finding := workspace.finding(proposal.id), **terms)
     return finding
 

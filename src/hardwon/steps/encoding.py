@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from hardwon import hosts
 from hardwon.exclusion import excluded
@@ -123,7 +124,9 @@ class Encoder:
             reading.problems.clear()
             for timeline in host.read(reading):
                 place = self._destination(timeline.session, found_by is None)
-                seen.sightings.append(_Sighting(timeline.session, place.project.id if place else None))
+                seen.sightings.append(
+                    _Sighting(replace(timeline.session, branch=None), place.project.id if place else None)
+                )
                 if place and place.settings.privacy != workspace.settings.privacy:
                     again = host.read(Reading(path, place.redactor, reading.roots))
                     timeline = next(each for each in again if each.session.id == timeline.session.id)

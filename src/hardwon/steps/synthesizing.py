@@ -16,7 +16,7 @@ def site(workspace: Workspace) -> Site:
     def knows(id: str) -> bool:
         # A finding that this memory only tracks may have a teammate's rule under the same id.
         finding = index.findings.get(id)
-        return bool(finding and finding.decisions)
+        return bool(finding and finding.decisions) or id in index.erased()
 
     return Site(
         root=project.root,

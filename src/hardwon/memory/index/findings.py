@@ -50,15 +50,12 @@ class Findings:
 
     def search(self, project: str | None, text: str, limit: int, *, kinds: Collection[Kind] = ()) -> list[Finding]:
         """The best matches by words, in one project or in all."""
-        if not (expression := query(text)):
-            return []
-        numbers = self._db.column(
-            f"""select f.number from finding_terms cross join findings f on f.number = finding_terms.rowid
-                where finding_terms match ? and coalesce(f.project = ?, 1) and (? or f.kind in {EACH})
-                order by rank, f.id limit ?""",
-            *(expression, project, not kinds, list(kinds), limit),
-        )
-        return [self._select("number = ?", number)[0] for number in numbers]
+        where = f"coalesce(f.project = ?, 1) and (? or f.kind in {EACH})"
+        return self._matching(text, limit, where, project, not kinds, list(kinds))
+
+    def search_active(self, project: str, text: str, limit: int) -> list[Finding]:
+        """The best matches among what holds in a project."""
+        return self._matching(text, limit, "f.status = 'active' and (f.project = ? or f.scope = 'user')", project)
 
     def crossed(self, project: str, horizon: datetime) -> list[str]:
         """Ids of the findings that have gone stale, or stopped being so, as the horizon moved."""
@@ -87,6 +84,15 @@ class Findings:
             )
             db.run("insert into finding_terms (rowid, terms) values (?, ?)", number, terms(_searchable(finding)))
             db.run_each("replace into aliases values (?, ?)", ((id, finding.id) for id in finding.proposals))
+
+    def _matching(self, text: str, limit: int, where: str, *parameters: object) -> list[Finding]:
+        if not (expression := query(text)):
+            return []
+        sql = f"""select f.number from finding_terms cross join findings f on f.number = finding_terms.rowid
+                  where finding_terms match ? and {where} order by rank, f.id limit ?"""
+        return [
+            self._select("number = ?", number)[0] for number in self._db.column(sql, expression, *parameters, limit)
+        ]
 
     def _select(self, where: str, *parameters: object) -> list[Finding]:
         return [
