@@ -1,0 +1,94 @@
+"""What history says of rules: whether they would have helped, and whether they did."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from hardwon.model.finding import Finding, Status
+
+#: The person had to say it, a command failed, or the agent tried a command that the rule forbids.
+Lapse = Literal["turn", "failure", "command"]
+Outcome = Literal["too early", "working", "unproven", "failing"]
+
+
+class Repeat(Struct, kw_only=True):
+    """A turn or a failed command that a finding cites, in a later conversation than the one that taught it."""
+
+    finding: str
+    conversation: str
+    event: str
+    time: datetime
+    kind: Lapse
+    #: Its conversation began after hardwon would have offered the rule.
+    after_offer: bool
+
+
+class Counts(Struct, kw_only=True):
+    #: A conversation counts once for each finding that it repeats. A turn or a failure counts once.
+    conversations: int
+    turns: int
+    failures: int
+
+
+class Replayed(Struct, kw_only=True):
+    id: str
+    title: str
+    offered: datetime | None
+    repeated: Counts
+    after_offer: Counts
+
+
+class Backtest(Struct, kw_only=True):
+    conversations: int
+    #: Those of them that no model has read in full. Their repeats may be missing.
+    unread: int
+    #: Findings that would have been offered, whether or not they came up again.
+    offers: int
+    repeated: Counts
+    after_offer: Counts
+    #: Those that were repeated, the most avoidable first.
+    findings: list[Replayed]
+    #: Oldest first.
+    repeats: list[Repeat]
+
+
+class Period(Struct, kw_only=True):
+    #: Those that a model has read in full, or that are known to hold a repeat.
+    conversations: int
+    #: Those of them in which the rule was repeated or broken.
+    repeats: int
+    #: Repeats per conversation.
+    rate: float | None
+    #: The others. They count neither way.
+    unread: int
+
+
+class RuleImpact(Struct, kw_only=True):
+    id: str
+    title: str
+    adopted: datetime
+    before: Period
+    after: Period
+    outcome: Outcome
+    #: Its estimated size, and when it is loaded: `never` is over the budget.
+    tokens: int
+    loads: Literal["always", "paths", "never"]
+    #: The commands that its text forbids outright.
+    forbids: list[str]
+    guard: str | None = None
+    guard_status: Status | None = None
+
+
+class Impact(Struct, kw_only=True):
+    #: Failing rules first.
+    rules: list[RuleImpact]
+    #: What the always-loaded ones add to every session.
+    tokens: int
+
+
+class GuardOffer(Struct, kw_only=True):
+    """A guard, and what it would have stopped. Its evidence is the newest of those calls."""
+
+    guard: Finding
+    preview: str
