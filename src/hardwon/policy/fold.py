@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hardwon.model.decision import Decision, Grouping
 from hardwon.model.finding import Finding
 from hardwon.model.ids import short
-from hardwon.model.proposal import LOCAL, REMEMBERED, Evidence, Proposal, Verdict
+from hardwon.model.proposal import LOCAL, NOTE_KINDS, REMEMBERED, Evidence, Proposal, Verdict
 from hardwon.model.settings import Thresholds
 from hardwon.policy import dedup, lifecycle, wording
 from hardwon.policy.decisions import prevailing, unreplaced
@@ -97,7 +97,7 @@ def _describe(group: Group, outworded: set[str | None], context: Context) -> Fin
         authors=sorted({cited.author for cited in evidence} or {first.stamp.author}),
         first_seen=min(times),
         last_seen=max(times),
-        scope="paths" if paths else "project",
+        scope="user" if best.kind in NOTE_KINDS else "paths" if paths else "project",
         paths=paths,
         entities=list(dict.fromkeys(entity for proposal in proposals for entity in proposal.entities)),
         details=best.details,
