@@ -1,7 +1,168 @@
 """Working memory for an agent at work, and `recall`."""
 
-from hardwon.api.base import Facet
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+import msgspec
+
+from hardwon.api.base import Facet, operation
+from hardwon.model.entry import now
+from hardwon.model.errors import UsageError
+from hardwon.model.finding import CLOSED
+from hardwon.model.proposal import RULE_KINDS
+from hardwon.model.reflection import Digest
+from hardwon.model.timeline import SessionOutcome
+from hardwon.model.working import (
+    Batches,
+    Context,
+    Ended,
+    Known,
+    Noted,
+    Published,
+    Recalled,
+    Role,
+    Section,
+    Started,
+    Turned,
+)
+from hardwon.working import recall
+from hardwon.working.journal import ENTRY_LIMIT, Journal, choice, session_id
+
+if TYPE_CHECKING:
+    from hardwon.working.lessons import Lesson
+
+PRIOR_LESSONS = 50
+MOST_LESSONS = 100
 
 
 class Sessions(Facet):
-    pass
+    """Nothing that an agent reports here counts as the person's words, or binds another session unapproved."""
+
+    @operation
+    def start(self, session: str | None = None) -> Started:
+        """Start or resume a session. Under the host's own id, it is one conversation with the transcript."""
+        from hardwon.render import budget
+        from hardwon.steps.synthesizing import active_rules
+
+        workspace = self._workspace
+        journal = self._journal(str(uuid4()) if session is None else session)
+        journal.open()
+        rules = [rule for rule in active_rules(workspace) if rule.kind in RULE_KINDS]
+        kept, omitted = budget.fit(rules, workspace.settings.rules.token_budget, scoping=False)
+        known = [Known.of(workspace.finding(rule.id)) for rule in kept]
+        return Started(
+            session=journal.id,
+            standing_context=[each for each in known if each.kind != "lesson"],
+            recent_lessons=[each for each in reversed(known) if each.kind == "lesson"],
+            omitted=len(omitted),
+            context=[_noted(entry) for entry in journal.context()],
+        )
+
+    @operation
+    def set_context(
+        self, session: str, section: Section, content: str, *, confidence: float = 1.0, replaces: str | None = None
+    ) -> Noted:
+        """Note something for the rest of this session. `replaces` names an entry to retire."""
+        return _noted(self._journal(session).set(section, content, confidence, replaces))
+
+    @operation
+    def retire_context(self, session: str, entry: str) -> Noted:
+        """Take back a context entry that no longer holds."""
+        return _noted(self._journal(session).retire(entry))
+
+    @operation
+    def add_turn(self, session: str, role: Role, text: str, *, position: str = "") -> Turned:
+        """Record an exchange. With the step that it reached as `position`, the reply has guidance from there."""
+        event = self._journal(session).add_turn(role, text, position)
+        if not event.position:
+            return Turned(event=event.id)
+        from hardwon.api.procedures import Procedures
+
+        return Turned(event=event.id, guidance=Procedures(self._workspace).guidance(event.position))
+
+    @operation
+    def timeline(self, session: str, *, unapproved: bool = False) -> Batches:
+        """The session in batches to look for lessons in, with the rules and the lessons that it has published."""
+        from hardwon.working import lessons
+
+        journal, workspace = self._with_transcript(session), self._workspace
+        batches = lessons.batches(journal.current())
+        prior = workspace.index.findings.all(
+            workspace.project.id, status=None if unapproved else "active", kinds=RULE_KINDS
+        )
+        by_id = {found.id: found for found in (*prior, *lessons.own(journal)) if found.status not in CLOSED}
+        newest = sorted(by_id.values(), key=lambda finding: finding.last_seen, reverse=True)[:PRIOR_LESSONS]
+        return Batches(session=journal.id, batches=batches, prior_lessons=[Known.of(found) for found in newest])
+
+    @operation
+    def publish(self, session: str, lessons: Sequence["Mapping[str, Any] | Lesson"]) -> Published:
+        """Propose lessons: each a `title`, a `text` and quotes as `evidence`. They wait for a person's approval."""
+        from hardwon.working.lessons import publish
+
+        if len(lessons) > MOST_LESSONS:
+            raise UsageError(f"Publish at most {MOST_LESSONS} lessons at a time.")
+        return publish(self._with_transcript(session), lessons)
+
+    @operation
+    def summarize(
+        self, session: str, title: str, summary: str, *, decisions: Sequence[str] = (), open_threads: Sequence[str] = ()
+    ) -> Digest:
+        """Store the session's transcript, and with it the agent's own account of the session."""
+        journal, workspace = self._with_transcript(session), self._workspace
+        account = Digest(
+            session=journal.id,
+            time=now(),
+            title=journal.clean(title, ENTRY_LIMIT, "title"),
+            done=journal.clean(summary, ENTRY_LIMIT, "summary"),
+            decisions=[journal.clean(each, ENTRY_LIMIT, "decision") for each in decisions],
+            open_threads=[journal.clean(each, ENTRY_LIMIT, "open thread") for each in open_threads],
+            personal=True,
+        )
+        journal.open()
+        for last in workspace.index.entries.of(Digest, workspace.project.id, session=journal.id)[-1:]:
+            if msgspec.structs.replace(account, time=last.time, stamp=last.stamp) == last:
+                return last
+        # As a turn too, so that `recall` finds it and a lesson can quote it.
+        journal.add_turn("assistant", "\n".join([account.title, account.done, *account.decisions]), "")
+        workspace.record(account)
+        return account
+
+    @operation
+    def end(self, session: str, outcome: SessionOutcome) -> Ended:
+        """The outcome counts once: ending a session again only corrects it."""
+        from hardwon.working.lessons import offer_context
+
+        journal, outcome = self._journal(session), choice(outcome, SessionOutcome, "outcome")
+        journal.end(outcome)
+        offered = offer_context(journal)
+        trace = [event.position for event in journal.timeline().events if event.position]
+        return Ended(
+            session=journal.id, outcome=outcome, trace=trace, findings=offered.findings, dropped=offered.dropped
+        )
+
+    @operation
+    def recall(
+        self, query: str, *, budget: int = 2000, session: str | None = None, unapproved: bool = False
+    ) -> Recalled:
+        """Search the rules. `session` adds its own turns and feedback; `unapproved` adds all else, marked."""
+        if budget < 1 or not query.strip():
+            raise UsageError("Recall needs some words to look for, and a budget of 1 token or more.")
+        journal = None if session is None else self._journal(session)
+        return recall.recall(self._workspace, query, budget, journal=journal, unapproved=unapproved)
+
+    def _journal(self, session: str) -> Journal:
+        return Journal(self._workspace, session_id(session))
+
+    def _with_transcript(self, session: str) -> Journal:
+        """Take in what the host has written of the session so far."""
+        from hardwon.steps.encoding import Encoder
+
+        journal = self._journal(session)
+        journal.check_capture()
+        Encoder(self._workspace, session=journal.id).run()
+        return journal
+
+
+def _noted(entry: Context) -> Noted:
+    return msgspec.convert(entry, Noted, from_attributes=True)

@@ -1,5 +1,255 @@
 """Working memory for an agent at work, and `recall`."""
 
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
 import typer
 
+from hardwon.cli import output
+from hardwon.cli.options import AGENTS, Json, MemoryDir, ProjectDir, open_memory
+from hardwon.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from hardwon.model.timeline import SessionOutcome
+    from hardwon.model.working import Known, Noted, Published, Role, Section
+
+MAX_LESSONS_BYTES = 4 * 2**20
+
 app = typer.Typer()
+session_app = typer.Typer(help="Working memory for an agent at work.", no_args_is_help=True)
+app.add_typer(session_app, name="session", rich_help_panel=AGENTS)
+
+SessionId = Annotated[str, typer.Argument(metavar="SESSION", help="The id that `session start` printed.")]
+Unapproved = Annotated[bool, typer.Option("--unapproved", help="Also show what nobody has approved, marked.")]
+SECTIONS = (
+    "goals, rules, preferences, environment_facts, workflow_state, tool_rules, success_patterns, failure_lessons "
+    "or feedback."
+)
+
+
+@session_app.command()
+def start(
+    session: Annotated[
+        str | None, typer.Argument(envvar="CLAUDE_CODE_SESSION_ID", help="The host's id for it. Default: a new one.")
+    ] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Start or resume a session, and get the standing context and recent lessons."""
+    started = open_memory(memory, project).sessions.start(session)
+    if json:
+        output.as_json(started)
+        return
+    output.show(f"Session {started.session}")
+    _findings("Standing context", started.standing_context)
+    _findings("Recent lessons", started.recent_lessons)
+    if started.omitted:
+        output.show(f"Over the token budget: {output.count(started.omitted, 'rule')}, which `hardwon recall` finds.")
+    if started.context:
+        output.show("Set in this session, and binding no other", style="bold")
+    for entry in started.context:
+        _entry(entry)
+
+
+# `-Name` is feedback, not an option, and must not be read as `-h` either.
+@session_app.command("set", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+def set_context(
+    session: SessionId,
+    section: Annotated[str, typer.Argument(help=SECTIONS)],
+    content: Annotated[str, typer.Argument(help="One point. As feedback on recall: +Name or -Name.")],
+    confidence: Annotated[float, typer.Option(help="From 0 to 1.")] = 1.0,
+    replaces: Annotated[str | None, typer.Option(metavar="ENTRY", help="An outdated entry to retire.")] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Set a context entry for the rest of this session."""
+    sessions = open_memory(memory, project).sessions
+    entry = sessions.set_context(session, cast("Section", section), content, confidence=confidence, replaces=replaces)
+    (output.as_json if json else _entry)(entry)
+
+
+@session_app.command()
+def retire(
+    session: SessionId,
+    entry: Annotated[str, typer.Argument(help="The entry's id.")],
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Take back a context entry."""
+    (output.as_json if json else _entry)(open_memory(memory, project).sessions.retire_context(session, entry))
+
+
+@session_app.command()
+def turn(
+    session: SessionId,
+    text: Annotated[str, typer.Argument(help="A decision, a discovery or a correction.")],
+    role: Annotated[str, typer.Option(help="user, assistant, tool or system.")] = "assistant",
+    at: Annotated[str, typer.Option(metavar="STEP", help="The step that it reached, for guidance from there.")] = "",
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Record a turn. Whatever its role, it is the agent's report."""
+    turned = open_memory(memory, project).sessions.add_turn(session, cast("Role", role), text, position=at)
+    if json:
+        output.as_json(turned)
+        return
+    output.show(f"Recorded {turned.event}.")
+    if turned.guidance:
+        output.show(turned.guidance.text)
+
+
+@session_app.command()
+def timeline(
+    session: SessionId,
+    unapproved: Unapproved = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Show the session in batches to look for lessons in, and the prior lessons."""
+    shown = open_memory(memory, project).sessions.timeline(session, unapproved=unapproved)
+    if json:
+        output.as_json(shown)
+        return
+    _findings("Prior lessons", shown.prior_lessons)
+    for number, batch in enumerate(shown.batches, 1):
+        output.show(f"Batch {number} of {len(shown.batches)} ({shown.mark})", style="bold")
+        output.show(batch)
+    if not shown.batches:
+        output.say("The session has no turns yet.")
+
+
+@session_app.command()
+def publish(
+    session: SessionId,
+    file: Annotated[
+        Path, typer.Argument(allow_dash=True, help="A JSON list of {title, text, evidence}; - is standard input.")
+    ],
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Propose lessons, each with quotes from the timeline as evidence. They wait for approval."""
+    published = open_memory(memory, project).sessions.publish(session, _read_lessons(file))
+    (output.as_json if json else _published)(published)
+    raise typer.Exit(int(bool(published.dropped)))
+
+
+@session_app.command()
+def summarize(
+    session: SessionId,
+    title: Annotated[str, typer.Option(help="A few words.")],
+    summary: Annotated[str, typer.Option(help="What was done.")],
+    decision: Annotated[list[str] | None, typer.Option(help="A key decision and its reason. Repeatable.")] = None,
+    unfinished: Annotated[list[str] | None, typer.Option(help="Something left open. Repeatable.")] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Store the session's transcript, with the agent's own summary and key decisions."""
+    sessions = open_memory(memory, project).sessions
+    account = sessions.summarize(session, title, summary, decisions=decision or (), open_threads=unfinished or ())
+    if json:
+        output.as_json(account)
+        return
+    output.show(f"Stored the summary of {account.session}, with {output.count(len(account.decisions), 'decision')}.")
+
+
+@session_app.command()
+def end(
+    session: SessionId,
+    outcome: Annotated[str, typer.Option(help="succeeded, failed or abandoned.")],
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """End a session. Its outcome counts once."""
+    ended = open_memory(memory, project).sessions.end(session, cast("SessionOutcome", outcome))
+    if json:
+        output.as_json(ended)
+        return
+    output.show(f"Session {ended.session}: {ended.outcome}.")
+    if ended.trace:
+        output.show(f"Trace: {' → '.join(ended.trace)}")
+    _published(ended)
+
+
+@app.command(rich_help_panel=AGENTS)
+def recall(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words to look for.")],
+    budget: Annotated[int, typer.Option(metavar="TOKENS", help="The most to return.")] = 2000,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="Use this session's turns and feedback.")] = None,
+    unapproved: Unapproved = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Search this project's findings, entities and episodes."""
+    sessions = open_memory(memory, project).sessions
+    found = sessions.recall(" ".join(query), budget=budget, session=session, unapproved=unapproved)
+    if json:
+        output.as_json(found)
+        return
+    _findings("Findings", found.findings)
+    for entity in found.entities:
+        output.show(f"{entity.name} ({entity.type}) is in {', '.join(id[:8] for id in entity.findings)}")
+    if found.episodes:
+        output.show(f"Episodes ({found.episodes[0].mark})", style="bold")
+    for excerpt in found.episodes:
+        output.show(f"  {excerpt.session[:8]}  {excerpt.date or 'undated'}  {excerpt.origin}: {excerpt.text}")
+    if found.omitted:
+        output.say(f"{found.omitted} more did not fit. Raise --budget.")
+    if found.withheld:
+        output.say(f"{found.withheld} more in episodes and unapproved findings: --unapproved shows them.")
+    if not (found.tokens or found.omitted or found.withheld):
+        output.say("Nothing matches.")
+
+
+@app.command(rich_help_panel=AGENTS)
+def mcp(memory: MemoryDir = None, project: ProjectDir = None) -> None:
+    """Serve working memory, recall and guidance over MCP, on standard input and output."""
+    from hardwon.mcp.server import build
+
+    with open_memory(memory, project) as opened:
+        server = build(opened.path, opened.project.root)
+    server.run()
+
+
+def _read_lessons(file: Path) -> list[Any]:
+    import json
+
+    with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
+        content = stream.read(MAX_LESSONS_BYTES + 1)
+    if len(content) > MAX_LESSONS_BYTES:
+        raise UsageError(f"The lessons are larger than {MAX_LESSONS_BYTES >> 20} MB.")
+    try:
+        given = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The lessons are not JSON ({error}). Give a list of {{title, text, evidence}}.") from None
+    return given if isinstance(given, list) else [given]
+
+
+def _findings(heading: str, findings: "list[Known]") -> None:
+    if findings:
+        output.show(heading, style="bold")
+    for known in findings:
+        mark = f"[unapproved, {known.status}] " if known.mark else ""
+        paths = f" (in {', '.join(known.paths)})" if known.paths else ""
+        output.show(f"  {known.id[:8]}  {mark}{known.text}{paths}")
+
+
+def _entry(entry: "Noted") -> None:
+    state = "retired" if entry.retired else f"{entry.confidence:g}"
+    output.show(f"  {entry.id}  {entry.section} ({state}): {entry.content}")
+
+
+def _published(published: "Published") -> None:
+    _findings("Proposed, for a person to approve", published.findings)
+    for dropped in published.dropped:
+        output.say(f"Dropped {dropped.proposal}: {dropped.reason}.", style="yellow")

@@ -1,0 +1,1 @@
+"""The MCP server: thin, over the public API."""
