@@ -104,6 +104,7 @@ def test_a_transition_counts_a_run_once_and_unknown_outcomes_stay_out_of_the_rat
 def test_guidance_goes_two_hops_and_no_further():
     edges = [("a", "b"), ("a", "x"), ("b", "c"), ("c", "d")]
     assert list(two_hops("a", edges, width=1)) == [(1, ("a", "b")), (2, ("b", "c"))]
+    assert list(two_hops("a", [("a", "a")], width=1)) == [(1, ("a", "a"))]
 
 
 def test_transitions_with_only_failures_are_contrasted_first_and_with_the_likest_success():

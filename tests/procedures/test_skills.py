@@ -55,6 +55,7 @@ def test_a_skill_in_shadow_is_measured_on_later_runs_and_not_delivered(memory, p
     (skill,) = cli("skills", "--json").json
     assert (skill["stage"], skill["baseline"], skill["proven"]) == ("shadow", 1.0, True)
     assert "since then 4 succeeded, 1 failed" in cli("skills").out
+    assert "## Steps" in cli("skills", "--full").out
     assert (memory.why(shadow).status, delivered(project)) == ("pending", [])
 
 
@@ -91,6 +92,7 @@ def test_a_skill_that_fails_a_check_is_dropped(memory, change, reason):
 def test_a_routine_that_the_model_passed_over_is_offered_again_only_with_more_runs(memory):
     encode(memory, *runs(5))
     assert [len(answer(memory, skill={})[0]) for _ in range(2)] == [1, 0]
+    assert "gave no usable skill" in memory.procedures.skills()[0].reason
     encode(memory, *runs(5))
     assert len(answer(memory, skill={})[0]) == 1
 

@@ -156,7 +156,12 @@ def routines(top: Top = 15, memory: MemoryDir = None, project: ProjectDir = None
 
 
 @app.command(rich_help_panel=PROCEDURES)
-def skills(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+def skills(
+    full: Annotated[bool, typer.Option("--full", help="Also print each SKILL.md.")] = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
     """Skills in every stage, and how their later runs have gone."""
     found = open_memory(memory, project).procedures.skills()
     if json:
@@ -167,6 +172,8 @@ def skills(memory: MemoryDir = None, project: ProjectDir = None, json: Json = Fa
         show(f"{(skill.finding or '')[:8]:<8}  {skill.stage:<9}  {skill.title or steps}")
         measured = f"{steps}. Baseline {skill.baseline:.0%}; since then {skill.later}. " if skill.finding else ""
         show(f"{'':21}{measured}{skill.reason}", style="dim")
+        if full and skill.document:
+            show(f"\n{skill.document}")
     if not found:
         say(f"No skills. `{summary.command('routines')}` shows what recurs, and why it is no skill yet.")
 

@@ -8,6 +8,7 @@ from hardwon import render
 from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Decision
 from hardwon.model.finding import CLOSED, Finding
+from hardwon.model.ids import digest
 from hardwon.model.procedure import Skill, SkillDetails, Stage, details_as
 from hardwon.policy import lifecycle
 from hardwon.policy.procedures import routines
@@ -15,6 +16,9 @@ from hardwon.policy.procedures.routines import Routine
 from hardwon.policy.procedures.workflows import Workflow, canonical_hash, tally
 from hardwon.procedures import history
 from hardwon.steps import deciding, synthesizing
+
+#: The kind of request in which a model writes skills.
+TASK = "skill"
 
 
 @dataclass
@@ -75,6 +79,12 @@ def candidates(workspace: Workspace, runs: list[Workflow], skills: Sequence[Writ
     return routines.distinct(eligible, gates, [Routine(steps, routines.runs_of(steps, runs)) for steps in standing])
 
 
+def offer_id(routine: Routine, skills: Sequence[Written]) -> str:
+    """A routine that got no skill is offered again when its runs have doubled, and so is one after a demotion."""
+    demotions = [skill.since for skill in skills if skill.demoted and skill.details.steps == routine.steps]
+    return digest(routine.steps, routine.tally.known.bit_length(), demotions)
+
+
 def described(workspace: Workspace) -> Iterator[Skill]:
     runs, skills, gates = history.runs(workspace), written(workspace), workspace.settings.skills
     site = synthesizing.site(workspace)
@@ -93,11 +103,13 @@ def described(workspace: Workspace) -> Iterator[Skill]:
             document=render.preview(site, finding.rule or lifecycle.freeze(finding)),
         )
     for routine in candidates(workspace, runs, skills):
+        offered = workspace.index.entries.read_by(workspace.project.id, TASK, [offer_id(routine, skills)])
+        fate = "The model gave no usable skill for it." if offered else "No model has seen it yet."
         yield Skill(
             canonical_hash=routine.canonical_hash,
             steps=list(routine.steps),
             stage="candidate",
-            reason=f"Passes the gates: {routine.tally}.",
+            reason=f"Passes the gates: {routine.tally}. {fate}",
             baseline=routine.tally.rate or 0.0,
         )
 

@@ -6,7 +6,6 @@ import msgspec
 from pydantic import Field
 
 from hardwon.model.entry import Entry
-from hardwon.model.ids import digest
 from hardwon.model.procedure import SkillDetails
 from hardwon.model.proposal import Proposal
 from hardwon.model.report import Dropped
@@ -16,13 +15,13 @@ from hardwon.policy.procedures.routines import Routine, runs_of
 from hardwon.policy.procedures.workflows import Workflow
 from hardwon.policy.verify import UnfoundedError
 from hardwon.procedures import history, showing, skills
+from hardwon.procedures.skills import TASK
 from hardwon.propose.admission import admit
 from hardwon.propose.answer import Answer, Item
 from hardwon.propose.desk import Desk
 from hardwon.propose.request import Harvest, Request, label
 from hardwon.steps import deciding
 
-TASK = "skill"
 ROUTINES_SHOWN = 6
 SUCCESSES_SHOWN = 4
 FAILURES_SHOWN = 2
@@ -52,7 +51,9 @@ def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
         return
     workspace = desk.workspace
     written = skills.written(workspace)
-    found = {_key(each, written): each for each in skills.candidates(workspace, history.runs(workspace), written)}
+    found = {
+        skills.offer_id(each, written): each for each in skills.candidates(workspace, history.runs(workspace), written)
+    }
     asked = workspace.index.entries.read_by(workspace.project.id, TASK, found)
     due = [key for key in found if key not in asked and wanted(key)]
     for start in range(0, len(due), ROUTINES_SHOWN):
@@ -70,12 +71,6 @@ def accept(desk: Desk, request: Request, answer: Drafts) -> Harvest:
         except UnfoundedError as reason:
             harvest.dropped.append(Dropped(draft.title, str(reason)))
     return harvest
-
-
-def _key(routine: Routine, written: Sequence[skills.Written]) -> str:
-    """A routine that got no skill is offered again when its runs have doubled, and so is one after a demotion."""
-    demotions = [skill.since for skill in written if skill.demoted and skill.details.steps == routine.steps]
-    return digest(routine.steps, routine.tally.known.bit_length(), demotions)
 
 
 def _request(desk: Desk, batch: Mapping[str, Routine], written: Sequence[skills.Written]) -> Request:

@@ -55,7 +55,7 @@ def two_hops(start: str, edges: Sequence[Edge], width: int) -> Iterator[tuple[in
     """The first `width` of `edges` that leave `start`, and half as many from each step that they lead to."""
     first = [edge for edge in edges if edge[0] == start][:width]
     yield from ((1, edge) for edge in first)
-    for _, reached in first:
+    for reached in (target for _, target in first if target != start):
         yield from ((2, edge) for edge in [edge for edge in edges if edge[0] == reached][: (width + 1) // 2])
 
 
