@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hardwon.model.finding import Finding, Status
+from hardwon.model.finding import Status
 
-#: The person had to say it, a command failed, or the agent tried a command that the rule forbids.
-Lapse = Literal["turn", "failure", "command"]
+#: The person had to say it, or a command failed.
+Lapse = Literal["turn", "failure"]
 Outcome = Literal["too early", "working", "unproven", "failing"]
 
 
@@ -74,7 +74,7 @@ class RuleImpact(Struct, kw_only=True):
     #: Its estimated size, and when it is loaded: `never` is over the budget.
     tokens: int
     loads: Literal["always", "paths", "never"]
-    #: The commands that its text forbids outright.
+    #: The commands that its text forbids outright, if an agent has ever tried one.
     forbids: list[str]
     guard: str | None = None
     guard_status: Status | None = None
@@ -85,10 +85,3 @@ class Impact(Struct, kw_only=True):
     rules: list[RuleImpact]
     #: What the always-loaded ones add to every session.
     tokens: int
-
-
-class GuardOffer(Struct, kw_only=True):
-    """A guard, and what it would have stopped. Its evidence is the newest of those calls."""
-
-    guard: Finding
-    preview: str
