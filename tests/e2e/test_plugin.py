@@ -60,7 +60,7 @@ def distilling(request):
         reader = {"subagent_type": "hardwon:reader", "description": "Read", "run_in_background": False}
         return [
             Tool("Agent", {**reader, "prompt": str(file)}),
-            Shell(f"hardwon answer {file.stem} {answer}"),
+            Shell(f"hardwon answer {file.stem} '{answer}'"),
             Shell("hardwon distill --proposer agent"),
         ][step - 1]
     if step == 0:
@@ -88,6 +88,13 @@ def test_from_a_clean_home_a_correction_becomes_a_rule(plugged, model, memory):
     assert RULE not in plugged.session("Hello")
     memory.approve(finding.id)
     assert RULE in plugged.session("Hello")
+
+
+def test_the_documented_setting_asks_even_where_the_shell_is_allowed(claude, model, memory):
+    settings = re.search(r'^{ "permissions".*', (REPOSITORY / "docs/plugin.md").read_text(), re.MULTILINE)[0]
+    commands = Shell("hardwon status"), Shell(f"hardwon remember '{RULE}'")
+    claude.session("Hello", *commands, options=["--allowedTools", "Bash", "--settings", settings])
+    assert (len(failures(model)), memory.findings()) == (1, [])
 
 
 def test_encode_adds_the_agents_account_to_the_transcript(plugged, model, memory):
