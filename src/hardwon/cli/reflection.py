@@ -1,5 +1,268 @@
 """Ratings, notes about the user, and reports."""
 
+from datetime import datetime, time
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from hardwon.cli import output
+from hardwon.cli.learning import Since
+from hardwon.cli.options import LOOK_BACK, Id, Json, MemoryDir, ProjectDir, Yes, confirm, open_memory
+from hardwon.cli.output import count, say, show
+from hardwon.cli.summary import command
+from hardwon.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from hardwon.model.reflection import Learning, Note, Rereading, Signal, Thread
+
 app = typer.Typer()
+
+Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many to show. --json has them all.")]
+QUOTED = 100
+
+
+class Category(StrEnum):
+    world = "world"
+    behaviour = "behaviour"
+    opinion = "opinion"
+    principle = "principle"
+
+
+class Stance(StrEnum):
+    confirm = "confirm"
+    contradict = "contradict"
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def report(
+    weekly: Annotated[bool, typer.Option("--weekly", help="The last 7 days, as Markdown. The default.")] = False,
+    monthly: Annotated[bool, typer.Option("--monthly", help="The last 30 days, as Markdown.")] = False,
+    until: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The period's last day.")] = None,
+    html: Annotated[bool, typer.Option("--html", help="Write a page of the whole history; print its path.")] = False,
+    file: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where the page goes.")] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Sum up a week or a month, or write a page to look at."""
+    if weekly + monthly + html > 1 or (until if html else file):
+        raise UsageError("Choose one of --weekly, --monthly and --html. --until is for a period, --output for --html.")
+    reflection = open_memory(memory, project).reflection
+    if html:
+        path = reflection.page(file)
+        return output.as_json({"path": path}) if json else show(str(path))
+    end = datetime.combine(until, time.max) if until else None
+    summary = reflection.summary("monthly" if monthly else "weekly", until=end)
+    return output.as_json(summary) if json else show(summary.text.rstrip())
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def rate(
+    value: Annotated[int, typer.Argument(metavar="1-10", help="4 or less is kept as a failure.")],
+    comment: Annotated[str, typer.Argument(help="What was good, or what went wrong.")] = "",
+    why: Annotated[str, typer.Option(metavar="TEXT", help="Why it went wrong.")] = "",
+    instead: Annotated[str, typer.Option(metavar="TEXT", help="What to do differently.")] = "",
+    session: Annotated[str | None, typer.Option(metavar="ID", help="Default: the newest.")] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Rate the agent's last reply."""
+    signal = open_memory(memory, project).reflection.rate(value, comment, why=why, instead=instead, session=session)
+    return output.as_json(signal) if json else _signal(signal)
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def ratings(
+    low: Annotated[bool, typer.Option("--low", help="Only the failures.")] = False,
+    top: Top = 20,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """List ratings, given and inferred, with what went wrong."""
+    signals = open_memory(memory, project).reflection.ratings(low=low)
+    if json:
+        return output.as_json(signals)
+    for signal in signals[:top]:
+        _signal(signal)
+    return _rest(len(signals), top, f"No ratings yet. Give one with {command('rate', '8')}")
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def history(top: Top = 10, memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Show what each session did, decided and taught."""
+    learnings = open_memory(memory, project).reflection.history()
+    if json:
+        return output.as_json(learnings)
+    for learning in learnings[:top]:
+        _learning(learning)
+        _threads(learning.open_threads)
+        show()
+    return _rest(
+        len(learnings), top, "No session has an account yet. distill writes them, with any proposer but local."
+    )
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def handoff(
+    close: Annotated[list[str] | None, typer.Option(metavar="ID", help="Close this thread first.")] = None,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Show where the last session stopped, and the open threads."""
+    reflection = open_memory(memory, project).reflection
+    for thread in reflection.close_threads(*close) if close else ():
+        say(f"Closed: {thread.text}")
+    found = reflection.handoff()
+    if json:
+        return output.as_json(found)
+    if found.unread:
+        say(f"No model has read {count(found.unread, 'session')}, so this may be behind.", style="dim")
+    if found.last:
+        _learning(found.last)
+    show(f"{count(len(found.open_threads), 'open thread')}.", style="bold")
+    return _threads(found.open_threads)
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def note(
+    text: Annotated[str, typer.Argument(help="One sentence about you.")],
+    category: Annotated[Category, typer.Option("--as", case_sensitive=False, help="What it is.")] = Category.world,
+    domain: Annotated[str, typer.Option(metavar="WORD", help="Such as testing.")] = "general",
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Record a fact, behaviour, opinion or principle of yours."""
+    noted = open_memory(memory, project).reflection.note(text, category=category.value, domain=domain)
+    if json:
+        return output.as_json(noted)
+    if noted.status != "active":
+        say(f"To put it in your self-model: {command('opinion', 'confirm', noted.id[:8])}")
+    return _note(noted)
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def notes(top: Top = 50, memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """List the notes about you, with their confidence."""
+    found = open_memory(memory, project).reflection.notes()
+    if json:
+        return output.as_json(found)
+    for each in found[:top]:
+        _note(each)
+    return _rest(len(found), top, f"No notes yet. Record one with {command('note', 'TEXT')}")
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def opinion(
+    stance: Annotated[Stance, typer.Argument(case_sensitive=False, help="confirm also approves the note.")],
+    id: Id,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Kept as evidence.")] = "",
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Confirm or contradict a note about you."""
+    judged = open_memory(memory, project).reflection.opinion(id, agrees=stance is Stance.confirm, reason=reason)
+    return output.as_json(judged) if json else _note(judged)
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def wisdom(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Show your principles that have graduated, by domain."""
+    frames = open_memory(memory, project).reflection.frames()
+    if json:
+        return output.as_json(frames)
+    return show("\n".join(frame.text for frame in frames).rstrip() or "No principle has graduated yet.")
+
+
+@app.command("self-model", rich_help_panel=LOOK_BACK)
+def self_model(memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
+    """Show the approved notes about you, and how to import them."""
+    model = open_memory(memory, project).reflection.self_model()
+    if json:
+        return output.as_json(model)
+    if not model.text:
+        return say(f"No note is approved yet. {command('notes')} lists them.")
+    show(model.text.rstrip())
+    imported = model.path.replace(" ", "\\ ")
+    return say(f"\nTo load it in every session, add this line to ~/.claude/CLAUDE.md:\n@{imported}")
+
+
+@app.command(rich_help_panel=LOOK_BACK)
+def reread(
+    sessions: Annotated[list[str] | None, typer.Argument(metavar="[SESSION]...", help="Default: all.")] = None,
+    since: Since = None,
+    yes: Yes = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
+) -> None:
+    """Show what reading old sessions again costs, and queue them if you agree."""
+
+    def agrees(cost: "Rereading") -> bool:
+        say(
+            f"{count(len(cost.sessions), 'session')} would take {count(cost.requests, 'request')} of about "
+            f"{count(cost.tokens, 'token')}: about {cost.usd:.2f} USD with the claude proposer."
+        )
+        confirm("Read them again in the next run?", yes=yes)
+        return True
+
+    queued = open_memory(memory, project).reflection.reread(*sessions or (), since=since, confirm=agrees)
+    if json:
+        return output.as_json(queued)
+    return show(
+        f"Next: {command('distill')}" if queued and queued.sessions else "No model has read these sessions yet."
+    )
+
+
+def _signal(signal: "Signal") -> None:
+    source = "given" if signal.explicit else "inferred"
+    heading = f"{signal.value:>2}/10  {signal.time.astimezone():%Y-%m-%d}  {signal.session[:8]}  {source}"
+    show(heading, style="red" if signal.low else "bold")
+    _fields(
+        ("Reply", _cut(signal.reply)),
+        ("You", _cut(signal.said)),
+        ("Went wrong", "" if signal.went_wrong == signal.said else signal.went_wrong),
+        ("Why", signal.why),
+        ("Next time", signal.do_differently),
+    )
+
+
+def _learning(learning: "Learning") -> None:
+    show(f"{learning.time.astimezone():%Y-%m-%d}  {learning.session[:8]}  {learning.title}", style="bold")
+    _fields(
+        ("Done", learning.done),
+        *(("Decided", decision) for decision in learning.decisions),
+        *(("Insight", insight) for insight in learning.insights),
+    )
+
+
+def _threads(threads: "list[Thread]") -> None:
+    _fields(*(("Open", f"{thread.text} ({thread.id}, {thread.time.astimezone().date()})") for thread in threads))
+
+
+def _note(note: "Note") -> None:
+    stage = "graduated" if note.graduated and note.status != "active" else note.status
+    show(f"  {note.id[:8]}  {note.confidence:>3.0%}  {note.category:<9}  {stage:<10}  {note.text}")
+
+
+def _fields(*fields: tuple[str, str]) -> None:
+    for label, text in fields:
+        if text:
+            show(f"  {label:<10}  {' '.join(text.split())}")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= QUOTED else f"{text[:QUOTED]}…"
+
+
+def _rest(total: int, shown: int, if_none: str) -> None:
+    if not total:
+        say(if_none)
+    elif total > shown:
+        say(f"And {total - shown} more: raise --top.", style="dim")

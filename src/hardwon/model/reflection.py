@@ -1,8 +1,17 @@
-"""What a session was about and how it went. These are the user's own, and never shared."""
+"""What a session was about, how it went, and what is known of the user. All of it is personal, and never shared."""
 
 from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
 
 from hardwon.model.entry import Entry
+from hardwon.model.finding import Finding, Status
+
+Category = Literal["world", "behaviour", "opinion", "principle"]
+Period = Literal["weekly", "monthly"]
+#: A rating up to this is a failure.
+LOW = 4
 
 
 class Digest(Entry, tag="digest", kw_only=True):
@@ -33,3 +42,148 @@ class Rating(Entry, tag="rating", kw_only=True):
     went_wrong: str = ""
     why: str = ""
     do_differently: str = ""
+
+
+class Stance(Entry, tag="stance", kw_only=True):
+    """The person confirmed a note, or contradicted it."""
+
+    finding: str
+    agrees: bool
+    reason: str = ""
+
+
+class ThreadClosed(Entry, tag="thread-closed", kw_only=True):
+    session: str
+    thread: str
+
+
+class Reread(Entry, tag="reread", kw_only=True):
+    """The session is to be read again. The accounts that follow take the place of those before."""
+
+    session: str
+
+
+class Signal(Struct, kw_only=True):
+    """A rating, with the reply that it concerns."""
+
+    session: str
+    time: datetime
+    value: int
+    #: The person gave the number. Otherwise a model inferred it from their words.
+    explicit: bool
+    #: The person's words and the agent's, as far as the memory has them.
+    said: str = ""
+    reply: str = ""
+    went_wrong: str = ""
+    why: str = ""
+    do_differently: str = ""
+
+    @property
+    def low(self) -> bool:
+        return self.value <= LOW
+
+
+class Thread(Struct, kw_only=True):
+    """Something that a session left unfinished."""
+
+    id: str
+    session: str
+    time: datetime
+    text: str
+
+
+class Learning(Struct, kw_only=True):
+    """The accounts of one session, as one."""
+
+    session: str
+    time: datetime
+    title: str
+    done: str
+    decisions: list[str]
+    insights: list[str]
+    open_threads: list[Thread]
+
+
+class Handoff(Struct, kw_only=True):
+    """Where the work stands."""
+
+    last: Learning | None
+    #: Of the recent sessions, newest first.
+    open_threads: list[Thread]
+    #: Sessions that no model has read, and that are therefore missing here.
+    unread: int
+
+
+class Note(Struct, kw_only=True):
+    """A finding about the user, with what speaks for it and against it."""
+
+    id: str
+    category: str
+    domain: str
+    text: str
+    status: Status
+    confidence: float
+    #: It was approved, or has earned a place in the frames by evidence alone.
+    graduated: bool
+    #: Conversations in which the person said it, and in which they said the opposite.
+    supporting: int
+    opposing: int
+    confirmations: int
+    contradictions: int
+    first_seen: datetime
+    last_seen: datetime
+
+
+class Frame(Struct, kw_only=True):
+    domain: str
+    principles: list[Note]
+    text: str
+
+
+class SelfModel(Struct, kw_only=True):
+    #: Empty, and no file, until a note is approved.
+    text: str
+    path: str
+
+
+class Shift(Struct, kw_only=True):
+    """How a note changed in a period."""
+
+    note: Note
+    #: None if it is new.
+    before: float | None
+
+
+class Repeat(Struct, kw_only=True):
+    finding: Finding
+    #: Conversations of the period in which it came up.
+    conversations: int
+
+
+class Summary(Struct, kw_only=True):
+    """A week or a month."""
+
+    period: Period
+    start: datetime
+    end: datetime
+    conversations: int
+    ratings: int
+    #: Of the period's ratings, and of those in the period before it.
+    mean_rating: float | None
+    mean_rating_before: float | None
+    recurring: list[Repeat]
+    failures: list[Signal]
+    changed: list[Shift]
+    learnings: list[Learning]
+    #: All of it, as Markdown.
+    text: str = ""
+
+
+class Rereading(Struct, kw_only=True):
+    """What reading sessions again takes. Tokens and price are estimates."""
+
+    sessions: list[str]
+    requests: int = 0
+    tokens: int = 0
+    #: With the `claude` proposer. The others use the tokens of a plan.
+    usd: float = 0.0

@@ -20,6 +20,11 @@ def inert(text: str) -> str:
     return re.sub(r"<!--(?=\s*hardwon)", r"<\\!--", _ACTIVE.sub(_defuse, text))
 
 
+def line(text: str) -> str:
+    """Inert, and on one line."""
+    return inert(" ".join(text.split()))
+
+
 def _defuse(match: re.Match[str]) -> str:
     if match["inert"]:
         return match[0]

@@ -10,7 +10,7 @@ from hardwon.render import stamp
 from hardwon.render.outlet import Outlet, Pass
 from hardwon.render.site import Rendered, Site
 
-TARGETS = ("hardwon.render.rule_files", "hardwon.render.skills", "hardwon.render.guards")
+TARGETS = ("hardwon.render.rule_files", "hardwon.render.skills", "hardwon.render.guards", "hardwon.render.self_model")
 
 
 class Target(Protocol):

@@ -1,0 +1,88 @@
+"""The geometry of the chart of repeats over time. The template draws it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from hardwon.model.proof import Repeat
+
+WIDTH, HEIGHT = 1000, 250
+LEFT, RIGHT, TOP, BOTTOM = 36, 980, 40, 222
+MOST_COLUMNS = 28
+MOST_LABELS = 9
+#: Marks closer than this would cover each other, and become one.
+MARK_ROOM = 56
+
+
+@dataclass(frozen=True)
+class Column:
+    start: date
+    x: float
+    labelled: bool
+    conversations: int
+    turns: int
+    failures: int
+
+
+@dataclass(frozen=True)
+class Chart:
+    columns: list[Column]
+    #: Of each column: the days that it covers, and its width.
+    days: int
+    pitch: float
+    #: The values that have a grid line, up to the top of the chart.
+    ticks: range
+    #: By their place, the numbers of the rules that were adopted there.
+    marks: dict[float, list[int]]
+
+    def y(self, value: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * value / self.ticks[-1], 1)
+
+
+def chart(starts: Sequence[datetime], repeats: Sequence[Repeat], adoptions: Sequence[datetime]) -> Chart | None:
+    """`starts` has a time for each conversation. Rules are numbered from 1 in the order of `adoptions`."""
+    if not starts:
+        return None
+    lapses = {repeat.event: repeat for repeat in repeats}.values()
+    dates = [_day(time) for time in (*starts, *adoptions, *(each.time for each in lapses))]
+    first, span = min(dates), (max(dates) - min(dates)).days + 1
+    days = 1 if span <= MOST_COLUMNS else 7 * math.ceil(span / 7 / MOST_COLUMNS)
+    count = math.ceil(span / days)
+    pitch = (RIGHT - LEFT) / count
+
+    def place(time: datetime) -> float:
+        local = time.astimezone()
+        return ((local.date() - first).days + local.hour / 24) / days
+
+    held = Counter(int(place(time)) for time in starts)
+    lapsed = Counter((int(place(each.time)), each.kind) for each in lapses)
+    columns = [
+        Column(
+            start=first + timedelta(days=at * days),
+            x=round(LEFT + (at + 0.5) * pitch, 1),
+            labelled=at % math.ceil(count / MOST_LABELS) == 0,
+            conversations=held[at],
+            turns=lapsed[at, "turn"],
+            failures=lapsed[at, "failure"],
+        )
+        for at in range(count)
+    ]
+    highest = max(max(column.conversations, column.turns + column.failures) for column in columns)
+    step = math.ceil(highest / 4)
+    marks = _marks([round(LEFT + place(time) * pitch, 1) for time in adoptions])
+    return Chart(columns, days, pitch, range(0, highest + step, step), marks)
+
+
+def _marks(places: Sequence[float]) -> dict[float, list[int]]:
+    marks: dict[float, list[int]] = defaultdict(list)
+    last = -math.inf
+    for x, number in sorted((x, number) for number, x in enumerate(places, 1)):
+        last = x if x - last >= MARK_ROOM else last
+        marks[last].append(number)
+    return dict(marks)
+
+
+def _day(time: datetime) -> date:
+    return time.astimezone().date()

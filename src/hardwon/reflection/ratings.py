@@ -1,0 +1,115 @@
+"""Ratings from three sources as one list: `hardwon rate`, prompts that are ratings, and what a model inferred."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from hardwon.memory.index.sessions import SessionInfo
+from hardwon.memory.workspace import Workspace
+from hardwon.model.entry import now
+from hardwon.model.errors import UsageError
+from hardwon.model.reflection import LOW, Rating, Signal
+from hardwon.model.timeline import Timeline
+from hardwon.reflection.typed import rating_in
+
+TEXT_LIMIT = 1000
+
+
+def signals(workspace: Workspace, since: datetime | None = None) -> list[Signal]:
+    """Oldest first. A reply has one rating, however many sources and forks hold it."""
+    index, project = workspace.index, workspace.project.id
+    recorded = index.entries.of(Rating, project)
+    sessions = {info.id: info for info in index.sessions.all(project) if not since or info.ended >= since}
+    cited = {id for rating in recorded for id in (rating.event, rating.reply)}
+    words: dict[str | None, str] = {}
+    typed: list[Rating] = []
+    for id in sorted({id for id, info in sessions.items() if info.human_turns} | {each.session for each in recorded}):
+        if timeline := workspace.timeline(id):
+            found = list(_typed(timeline, sessions[id])) if id in sessions else []
+            cited.update(id for rating in found for id in (rating.event, rating.reply))
+            words |= {event.id: event.text for event in timeline.events if event.id in cited}
+            typed += found
+
+    by_reply: dict[object, Rating] = {}
+    # The later one wins, and the person's own number always does.
+    for rating in sorted([*typed, *recorded], key=lambda rating: (rating.explicit, _time(rating))):
+        key = rating.reply or rating.event or (rating.session, _time(rating))
+        by_reply[key] = _with_capture(rating, by_reply.get(key))
+    shown = (_signal(rating, words) for rating in by_reply.values())
+    return sorted((each for each in shown if not since or each.time >= since), key=lambda each: each.time)
+
+
+def rate(workspace: Workspace, value: int, comment: str, *, why: str, instead: str, session: str | None) -> Signal:
+    """Rates the agent's last words in a session: by default, the newest in which the person took part."""
+    timeline = _session(workspace, session)
+    reply = next((event for event in reversed(timeline.events) if event.kind == "agent"), None)
+    if not reply:
+        raise UsageError(f"Session {timeline.session.id} has no reply to rate. Name another with --session.")
+    written = {"comment": comment, "why": why, "do_differently": instead}
+    rating = Rating(
+        session=timeline.session.id,
+        reply=reply.id,
+        time=now(),
+        value=value,
+        explicit=True,
+        personal=True,
+        **workspace.redactor.value(written, TEXT_LIMIT),
+    )
+    workspace.record(rating)
+    return _signal(rating, {reply.id: reply.text})
+
+
+def _session(workspace: Workspace, named: str | None) -> Timeline:
+    sessions = [info.id for info in workspace.index.sessions.all(workspace.project.id) if info.human_turns]
+    if named is not None:
+        sessions = [named] if named in sessions else [id for id in sessions if id.startswith(named.strip())]
+        if len(sessions) != 1:
+            raise UsageError(f"{named} does not name one session of this project. `hardwon history` shows their ids.")
+    if not sessions or not (timeline := workspace.timeline(sessions[0])):
+        raise UsageError("This project has no session to rate. Run this where you have used a coding agent.")
+    return timeline
+
+
+def _typed(timeline: Timeline, info: SessionInfo) -> Iterator[Rating]:
+    reply = None
+    for at, event in enumerate(timeline.events):
+        # A session's first words have nothing to rate.
+        if at and event.origin == "typed" and (value := rating_in(event.text, reply.text if reply else None)):
+            yield Rating(
+                session=info.id,
+                event=event.id,
+                reply=reply.id if reply else None,
+                time=event.time or info.ended,
+                value=value,
+                explicit=True,
+            )
+        # After a call, the agent's last words are not what the person saw last: the call may have asked something.
+        reply = event if event.kind == "agent" else None
+
+
+def _with_capture(rating: Rating, earlier: Rating | None) -> Rating:
+    """A low number of the person's keeps what was written of the same failure."""
+    if not earlier or rating.value > LOW:
+        return rating
+    fields = ("went_wrong", "why", "do_differently")
+    return replace(rating, **{name: getattr(rating, name) or getattr(earlier, name) for name in fields})
+
+
+def _signal(rating: Rating, words: dict[str | None, str]) -> Signal:
+    said = rating.comment or words.get(rating.event, "")
+    return Signal(
+        session=rating.session,
+        time=_time(rating),
+        value=rating.value,
+        explicit=rating.explicit,
+        said=said,
+        reply=words.get(rating.reply, ""),
+        went_wrong=rating.went_wrong or (said if rating.value <= LOW else ""),
+        why=rating.why,
+        do_differently=rating.do_differently,
+    )
+
+
+def _time(rating: Rating) -> datetime:
+    return rating.time or rating.stamp.time

@@ -1,0 +1,34 @@
+"""Tells a prompt that is a rating from one that only starts with a number. In doubt it is not one."""
+
+import re
+import unicodedata
+
+LONGEST = 500
+_VALUE = r"(?P<value>10|[1-9])"
+_SCALE = r" ?(?:/|out of) ?10"
+#: A comment is set off by punctuation and a space, unlike the rest of "3-5 items", "10:30" or "2 tests fail".
+_COMMENT = r"(?:[.!]*|(?:[,:;!]+| ?[-–—]+) (?P<comment>.+))"
+_VERDICT = r"(?:very |not )?(?:great|good|nice|perfect|excellent|bad|poor|terrible|awful|thanks)(?: job| work| one)?"
+
+#: These say that they are ratings: "rating: 3", "8/10", "3/10, you broke the build".
+_MARKED = (
+    re.compile(rf"(?:rating|rate|score):? ?{_VALUE}(?:{_SCALE})?{_COMMENT}", re.IGNORECASE),
+    re.compile(rf"{_VALUE}{_SCALE}(?:{_COMMENT}|\.? (?P<verdict>{_VERDICT})[.!]*)", re.IGNORECASE),
+)
+#: These could also pick one of the agent's options: "8", "3 - you broke the build", "9 great job".
+_BARE = re.compile(rf"{_VALUE}(?:{_COMMENT}| (?P<verdict>{_VERDICT})[.!]*)", re.IGNORECASE)
+_OFFERS = re.compile(
+    r"\?|\[…\]|(?<![\w.])\d\d?[.):](?:\s|\*)|\|\s*\d\d?\s*\||#\d|\b(?:option|choose|pick|which|how many)", re.IGNORECASE
+)
+
+
+def rating_in(prompt: str, reply: str | None) -> int | None:
+    """The rating that the prompt gives to the reply before it, which is None if it is not known."""
+    prompt = unicodedata.normalize("NFKC", prompt).strip() if len(prompt) <= LONGEST else ""
+    if found := next(filter(None, (form.fullmatch(prompt) for form in _MARKED)), None):
+        return int(found["value"])
+    found = _BARE.fullmatch(prompt)
+    # A further number makes it a list. A reply that was cut may have lost its options.
+    if not found or reply is None or re.match(r"\d|and \d", found["comment"] or ""):
+        return None
+    return int(found["value"]) if found["verdict"] or not _OFFERS.search(unicodedata.normalize("NFC", reply)) else None

@@ -1,0 +1,41 @@
+"""The target for approved notes about the user: one short file in the memory, which a CLAUDE.md can import."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hardwon.model.decision import Rule
+from hardwon.model.proposal import NOTE_KINDS
+from hardwon.render import markdown
+from hardwon.render.folder import Folder
+from hardwon.render.outlet import Outlet, Piece
+from hardwon.render.site import Rendered, Site
+
+KINDS = NOTE_KINDS
+ID = "self-model"
+MAX_NOTES = 25
+
+
+def outlets(site: Site, rules: Sequence[Rule], result: Rendered) -> Iterator[Outlet]:
+    file, body = path(site), text(site, rules)
+    pieces = [Piece(ID, body, file.name, private=True)] if body else []
+    folder = Folder(file.parent, file.name, pieces, user=True, owns={ID})
+    if all(found.intact for _, found in folder.found(site)):
+        yield folder
+    else:
+        # It is no finding, so there is nothing that could adopt the edit.
+        result.problems.append(f"Kept your edit of {site.show(file)}. Delete the file to have it updated again.")
+
+
+def preview(site: Site, rule: Rule) -> str:
+    return f"In your self-model:\n- {markdown.line(rule.text)}\n"
+
+
+def path(site: Site) -> Path:
+    return site.memory / "self-model" / "current.md"
+
+
+def text(site: Site, rules: Sequence[Rule]) -> str:
+    """One file serves every project, so it takes only the notes that hold in all: pinned ones, then the latest."""
+    notes = [rule for rule in rules if rule.kind in KINDS and rule.scope == "user"]
+    kept = sorted(notes, key=lambda rule: rule.pinned)[-MAX_NOTES:]
+    return site.render("reflection/self-model.md.j2", notes=kept, line=markdown.line) if kept else ""
