@@ -23,9 +23,10 @@ _FILLER = re.compile(
 _FOLDER = re.compile(r"\b(?:in|inside|under) `?(\w[\w.-]*(?:/\w[\w.-]*)*)/`?(?![\w*`])", re.IGNORECASE)
 #: With one of these the command is sometimes right, and a matcher cannot tell when.
 _CONDITION = re.compile(
-    r"(?<![\w-])(?:if|when|whenever|while|until|before|after|during|without|with|only|in|inside|on|for|to|from)\b",
-    re.IGNORECASE,
+    r"(?<![\w-])(?:if|when|whenever|while|until|before|after|during|without|in|inside|on)\b", re.IGNORECASE
 )
+#: These narrow a ban only beside it or at the start. In "Use pnpm for installs, not npm" they do not.
+_PURPOSE = re.compile(r"(?<![\w-])(?:for|to|with|from|only)\b", re.IGNORECASE)
 _EXCEPTION = re.compile(r"\b(?:unless|except)\b", re.IGNORECASE)
 _ALTERNATIVES = re.compile(r",?\s+n?or\s+|,\s*")
 _PLAIN_WORD = re.compile(r"[\w@./=:+~-]+", re.ASCII)
@@ -63,7 +64,8 @@ def _banned(sentence: str) -> list[str]:
     names = []
     for ban in _BAN.finditer(sentence):
         clause = _CLAUSE_END.split(sentence[ban.end() :], maxsplit=1)[0]
-        if not _CONDITION.search(f"{sentence[: ban.start()]} {clause}"):
+        is_narrowed = _PURPOSE.search(clause) or _PURPOSE.match(sentence.lstrip(": "))
+        if not is_narrowed and not _CONDITION.search(f"{sentence[: ban.start()]} {clause}"):
             names += (name.strip() for name in _ALTERNATIVES.split(clause))
     # Words around code, as in "the `any` type", say that it is something else.
     return [name for name in names if "`" not in name or _CODE.fullmatch(name)]
