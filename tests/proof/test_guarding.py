@@ -130,6 +130,12 @@ def test_a_guard_can_be_given_against_what_has_never_happened(memory, rule):
     assert "stopped nothing" in guard.reason
 
 
+def test_the_quote_of_a_long_line_shows_what_was_caught(memory, rule, run):
+    run(f"touch {'file ' * 60} && npm install react; ls", day=-1)
+
+    assert memory.proof.guard(rule).evidence[0].quote == "npm install react"
+
+
 def test_a_very_short_line_of_a_script_is_cited(memory, rule, run):
     run("cd docs\nvi\n", day=-1)
 

@@ -1,7 +1,9 @@
 """Proposing guards. Each is replayed over history first, and only a person's approval makes it act."""
 
 import posixpath
+import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import PureWindowsPath
 
 from hardwon.memory.workspace import Workspace
@@ -98,10 +100,11 @@ def _proposal(workspace: Workspace, finding: Finding, rule: Rule, matcher: Match
 
 
 def _cite(workspace: Workspace, matcher: Matcher, session: Session, event: Event) -> Evidence:
-    """Of a script, the line that is caught."""
+    """Of a script the line that is caught, and of a long line that part."""
     script = event.call.command if event.call else ""
     anywhere = matcher._replace(directory="")
-    quote = next(filter(anywhere.catches, script.splitlines()), script).strip()[:QUOTE_LENGTH]
+    lines = (re.split(r"&&|[;|]", line) if len(line) > QUOTE_LENGTH else [line] for line in script.splitlines())
+    quote = next(filter(anywhere.catches, chain.from_iterable(lines)), script).strip()[:QUOTE_LENGTH]
     author = workspace.index.sessions.author(workspace.project.id, session.id)
     try:
         return verify.cite(session, event, quote, author=author)
