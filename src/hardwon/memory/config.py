@@ -17,6 +17,16 @@ from hardwon.model.settings import Section, Settings
 
 CONFIG_FILE = "config.toml"
 PROJECT_FILE = ".hardwon.toml"
+PMS_FILE = ".claude/pms.local.md"
+#: Sections of PMS's file that mean the same here, and its settings that have nothing to control here.
+PMS_SECTIONS = ("triggers.", "thresholds.", "privacy.", "processing.")
+PMS_ONLY = (
+    "encoding.prefer_context",
+    "encoding.fallback_jsonl",
+    "timeouts.encode",
+    "timeouts.extract",
+    "timeouts.synthesize",
+)
 #: What a file that came with a clone may set before the user trusts it. None of these runs a command,
 #: lessens redaction, raises spending or sends data anywhere.
 HARMLESS = (
@@ -47,13 +57,17 @@ class Config:
 
     values: dict[str, Any] = field(default_factory=dict)
     origins: dict[str, Path] = field(default_factory=dict)
-    #: Keys that a cloned file sets, but that wait for `hardwon trust`.
+    #: Keys that a cloned file sets, but that wait for `hardwon trust`; and the values that it asks for.
     untrusted: dict[str, Path] = field(default_factory=dict)
+    asked: dict[str, Any] = field(default_factory=dict)
+    #: Keys of PMS's that have no effect.
+    inert: dict[str, Path] = field(default_factory=dict)
 
     def add(self, path: Path, values: dict[str, Any], *, trusted: bool = True) -> None:
         for key, value in values.items():
             if not trusted and not key.startswith(HARMLESS):
-                self.untrusted[key] = path
+                if value != self.values.get(key, _default(key)):
+                    self.untrusted[key], self.asked[key] = path, value
                 continue
             self.values[key] = [*self.values.get(key, []), *value] if key in ADDITIVE else value
             self.origins[key] = path
@@ -85,6 +99,8 @@ def load(memory: Path, project_root: Path) -> Config:
     config.values.pop("project.id", None)
     if (cloned := project_root / PROJECT_FILE).exists():
         config.add(cloned, read(cloned), trusted=is_trusted(memory, cloned))
+    if (pms := project_root / PMS_FILE).exists():
+        _add_pms(config, pms, trusted=_is_untracked(project_root, PMS_FILE) or is_trusted(memory, pms))
     if not config.values.get("author"):
         config.values["author"] = git.ask(project_root, "config", "user.name") or _login()
     return config
@@ -102,17 +118,27 @@ def checked(path: Path, document: dict[str, Any]) -> dict[str, Any]:
     known = {option.key: option for option in options()}
     values = {}
     for written, value in _flattened(document):
-        key = written.lower().replace("-", "_")
+        key = normal(written)
         if key not in known:
-            same_name = [other for other in known if other.rpartition(".")[2] == key.rpartition(".")[2]]
-            close = same_name or difflib.get_close_matches(key, known, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "`hardwon config` lists the settings."
-            raise HardwonError(f"{path}: there is no setting {written}. {hint}")
+            raise HardwonError(f"{path}: {unknown(written)}")
         try:
             values[key] = msgspec.convert(value, known[key].type, strict=False)
         except msgspec.ValidationError as error:
             raise HardwonError(f"{path}: {key} cannot be {value!r} ({error}). {known[key].description}") from error
     return values
+
+
+def normal(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def unknown(written: str) -> str:
+    """What to say of a key that is no setting."""
+    key, known = normal(written), [option.key for option in options()]
+    same_name = [other for other in known if other.rpartition(".")[2] == key.rpartition(".")[2]]
+    close = same_name or difflib.get_close_matches(key, known, n=1)
+    hint = f"Did you mean {close[0]}?" if close else "`hardwon config` lists the settings."
+    return f"There is no setting {written}. {hint}"
 
 
 def create(memory: Path, author: str) -> None:
@@ -137,6 +163,8 @@ def remember(memory: Path, key: str, value: object) -> None:
 
     path = memory / CONFIG_FILE
     [(key, value)] = checked(path, {key: value}).items()
+    if key == "project.id":
+        raise HardwonError(f"project.id belongs in the project's {PROJECT_FILE}.")
     document = tomlkit.parse(files.read_text(path))
     section, _, name = key.rpartition(".")
     (document.setdefault(section, tomlkit.table()) if section else document)[name] = value
@@ -150,6 +178,29 @@ def trust(memory: Path, path: Path) -> None:
 
 def is_trusted(memory: Path, path: Path) -> bool:
     return _consent(memory, path).exists()
+
+
+def _add_pms(config: Config, path: Path, *, trusted: bool) -> None:
+    from hardwon import front_matter
+
+    keys = [*(option.key for option in options() if option.key.startswith(PMS_SECTIONS)), *PMS_ONLY]
+    # PMS goes by a setting's name, wherever it is nested.
+    by_name = {key.rpartition(".")[2]: key for key in keys}
+    document, _ = front_matter.read(path)
+    written = {by_name.get(normal(key).rpartition(".")[2], key): value for key, value in _flattened(document)}
+    config.inert = {key: path for key in written if key in PMS_ONLY}
+    values = checked(path, {key: value for key, value in written.items() if key not in PMS_ONLY and value is not None})
+    values.pop("project.id", None)
+    config.add(path, values, trusted=trusted)
+
+
+def _is_untracked(root: Path, name: str) -> bool:
+    """Where git cannot say so, such as behind a symlink or in a submodule, the file may have come with a clone."""
+    return not (root / ".git").exists() or git.ask(root, "ls-files", "--others", "--", name) == name
+
+
+def _default(key: str) -> object:
+    return next(option.default for option in options() if option.key == key)
 
 
 def _consent(memory: Path, path: Path) -> Path:

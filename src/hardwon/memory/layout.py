@@ -49,16 +49,20 @@ class StoredFile:
     damage: str | None = None
 
 
-def write(root: Path, header: Header, lines: Sequence[bytes]) -> str:
+def header(project: str, audience: Audience, author: str, time: datetime) -> Header:
+    return Header(format=FORMAT, project=project, audience=audience, author=author, time=time, lines=0)
+
+
+def write(root: Path, header: Header, lines: Sequence[bytes], *, durable: bool = True) -> str:
     """Store a file under a name made from its content. Returns its path within the memory."""
-    header = msgspec.structs.replace(header, lines=len(lines))
-    content = b"\n".join([msgspec.json.encode(header), *lines, b""])
-    shelf: Shelf = "episodes" if header.session else "ledger"
-    name = hashlib.sha256(content).hexdigest()[:24]
-    path = f"{header.audience}/{header.project}/{shelf}/{header.time:%Y-%m}/{name}.jsonl"
-    # An episode can be read again from its transcript. An answer would have to be paid for again.
-    files.write(root / path, content, private=True, durable=shelf == "ledger")
+    content = _content(header, lines)
+    path = _path(header, content)
+    files.write(root / path, content, private=True, durable=durable)
     return path
+
+
+def path_of(header: Header, lines: Sequence[bytes]) -> str:
+    return _path(header, _content(header, lines))
 
 
 def read(root: Path, path: str) -> StoredFile:
@@ -75,8 +79,10 @@ def read(root: Path, path: str) -> StoredFile:
     if not path.startswith(f"{header.audience}/{header.project}/"):
         return StoredFile(None, [], f"it belongs under {header.audience}/{header.project}")
     whole = [line for line in lines if _is_object(line)]
-    damage = None if len(whole) == header.lines else f"it has {len(whole)} whole lines of {header.lines}"
-    return StoredFile(header, whole, damage)
+    if len(whole) != header.lines:
+        return StoredFile(header, whole, f"it has {len(whole)} whole lines of {header.lines}")
+    is_intact = path.endswith(_name(b"\n".join([first, *lines, b""])))
+    return StoredFile(header, whole, None if is_intact else "it was changed after it was written")
 
 
 def paths(root: Path) -> Iterator[str]:
@@ -86,6 +92,19 @@ def paths(root: Path) -> Iterator[str]:
             if month.parent.name in ("episodes", "ledger") and month.is_dir():
                 folder = month.relative_to(root).as_posix()
                 yield from (f"{folder}/{name}" for name in os.listdir(month) if name.endswith(".jsonl"))
+
+
+def _content(header: Header, lines: Sequence[bytes]) -> bytes:
+    return b"\n".join([msgspec.json.encode(msgspec.structs.replace(header, lines=len(lines))), *lines, b""])
+
+
+def _path(header: Header, content: bytes) -> str:
+    shelf: Shelf = "episodes" if header.session else "ledger"
+    return f"{header.audience}/{header.project}/{shelf}/{header.time:%Y-%m}/{_name(content)}"
+
+
+def _name(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:24]}.jsonl"
 
 
 class _Anything(msgspec.Struct):

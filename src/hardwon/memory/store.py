@@ -2,7 +2,8 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -10,20 +11,26 @@ import msgspec
 from filelock import BaseFileLock, FileLock
 
 from hardwon import files
-from hardwon.memory import config, layout
+from hardwon.memory import config, layout, mending, revising
 from hardwon.memory.index import Index
 from hardwon.memory.index.database import Database
 from hardwon.memory.index.entries import decode
 from hardwon.memory.index.index import spared
+from hardwon.memory.masks import Masks
 from hardwon.model.entry import UNSTAMPED, Entry, Link, Tombstone, now
 from hardwon.model.settings import Settings
 from hardwon.model.timeline import Event, Session, Timeline
+from hardwon.policy.erasure import line_id
+
+#: Folders in local/ that may quote anything, and that nothing depends on. Every erasure empties them.
+DISPOSABLE = ("requests", "cache", "logs", "exports", mending.SET_ASIDE)
 
 
 class Store:
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
         self.local = root / "local"
+        self.backups = self.local / "backups"
         self.author = settings.author
         self._settings = settings
 
@@ -67,43 +74,34 @@ class Store:
     def record(self, project: str, entries: Sequence[Entry]) -> None:
         """Append entries as one file, or as two if some are personal. The shared one, with progress, is last."""
         with self.lock:
-            index, written, header = self.index, [], self._header(project)
+            index, written, time = self.index, [], now()
             for personal in (True, False):
                 if lines := [_line(entry) for entry in entries if entry.personal == personal]:
-                    header.audience = "personal" if personal else "projects"
-                    written.append(layout.write(self.root, header, lines))
+                    written.append(self._write(layout.header(project, _audience(personal), self.author, time), lines))
             index.add(written)
 
     def timeline(self, project: str, session: str) -> Timeline | None:
         """A session's segments as one episode."""
-        facts: dict[str, object] = {}
-        events: dict[str, Event] = {}
-        segments = self.index.sessions.segments(project, session)
-        erased = self.index.erased() if segments else set()
-        for path, header in segments.items():
-            facts |= msgspec.to_builtins(header.session)
-            for line in spared(layout.read(self.root, path).lines, erased):
-                if (event := decode(line, Event)) and _adds_to(events.get(event.id), event):
-                    event.source = header.session.source if header.session else None
-                    events[event.id] = event
-        return Timeline(msgspec.convert(facts, Session), list(events.values())) if facts else None
+        if timeline := self._stored(project, session):
+            timeline.events = [event for event in timeline.events if not is_archived(event)]
+        return timeline
 
-    def add_episode(self, project: str, timeline: Timeline) -> int:
+    def add_episode(self, project: str, timeline: Timeline, *, personal: bool = False) -> int:
         """Store what is new in a timeline as a further segment. Returns how many events that was."""
         with self.lock:
             index, session = self.index, timeline.session
-            erased = index.erased()
-            if session.id in erased:
+            erased, header = index.erased(), layout.header(project, _audience(personal), self.author, now())
+            header.session, header.sequence = session, len(index.sessions.segments(project, session.id))
+            if revising.is_erased(header, erased):
                 return 0
-            stored = self.timeline(project, session.id)
+            stored = self._stored(project, session.id)
             known = {event.id: event for event in stored.events} if stored else {}
             new = [
                 event for event in timeline.events if event.id not in erased and _adds_to(known.get(event.id), event)
             ]
             if new or not stored or session.outcome not in (None, stored.session.outcome):
-                header = self._header(project)
-                header.session, header.sequence = session, len(index.sessions.segments(project, session.id))
-                index.add([layout.write(self.root, header, [msgspec.json.encode(event) for event in new])])
+                # An episode can be read again from its transcript. An answer would have to be paid for again.
+                index.add([self._write(header, [msgspec.json.encode(event) for event in new], durable=False)])
             return len(new)
 
     def record_links(self, project: str) -> None:
@@ -112,29 +110,111 @@ class Store:
             if links := self.index.sessions.unrecorded_links(project):
                 self.record(project, [Link(sessions=pair) for pair in links])
 
+    def take_in(self, folder: Path, paths: Iterable[str] | None = None) -> int:
+        """Copy stored files from a backup or a clone, without what was forgotten. Returns how many were new."""
+        with self.lock:
+            before, erased, masks = set(layout.paths(self.root)), self.index.erased(), Masks(self.local)
+            offered = set(layout.paths(folder) if paths is None else paths) - before
+            wanted = sorted(path for path in offered if not (folder / path).is_symlink())
+            # Reading them all first also refuses a newer format before anything is copied.
+            newly_erased = {id for path in wanted for id in revising.tombstoned(layout.read(folder, path).lines)}
+            newly_erased -= erased
+            erased |= newly_erased
+            for path in wanted:
+                stored = layout.read(folder, path)
+                if not stored.header or revising.is_erased(stored.header, erased):
+                    continue
+                header, lines = _edited(masks.line, stored.header, stored.lines)
+                lines = list(spared(lines, erased))
+                if (header, lines) == (stored.header, stored.lines) and not stored.damage:
+                    files.write(self.root / path, (folder / path).read_bytes(), private=True)
+                elif lines:
+                    layout.write(self.root, header, lines)
+            added = len(set(layout.paths(self.root)) - before)
+            if newly_erased:
+                self.purge(newly_erased)
+            self.index.refresh()
+            return added
+
     def erase(self, project: str, ids: Iterable[str], *, personal: bool = False) -> None:
         """Entries, events or sessions are gone for good: from the files, and from whatever brings them back."""
         with self.lock:
-            self.record(project, [Tombstone(ids=sorted(ids), personal=personal)])
-            self.purge()
+            self.bury(project, erased := set(ids), personal=personal)
+            self.purge(erased)
 
-    def purge(self) -> None:
-        """Replace each file that holds something erased by one that does not."""
+    def bury(self, project: str, ids: set[str], *, personal: bool) -> None:
+        """The first half of `erase`. Backups get the tombstone too, for a memory that is restored from one."""
+        header = layout.header(project, _audience(personal), self.author, now())
+        for root in (self.root, *self.copies()) if ids else ():
+            layout.write(root, header, [_line(Tombstone(ids=sorted(ids), personal=personal))])
+
+    def revise(self, edit: Callable[[bytes], bytes]) -> int:
+        """Edit every line and header, in backups too, and erase what they were. Returns how many lines changed."""
         with self.lock:
-            erased = self.index.erased()
-            for path in list(layout.paths(self.root)):
-                stored = layout.read(self.root, path)
-                if not (header := stored.header):
-                    continue
-                is_gone = header.session is not None and header.session.id in erased
-                lines = [] if is_gone else list(spared(stored.lines, erased))
-                if is_gone or lines != stored.lines:
-                    if lines:
-                        layout.write(self.root, header, lines)
-                    (self.root / path).unlink()
-            shutil.rmtree(self.local / "requests", ignore_errors=True)
+            self.mend()
+            outdated = []
+            ids: dict[tuple[str, layout.Audience], set[str]] = defaultdict(set)
+            for root in (self.root, *self.copies()):
+                for path, header, lines in revising.stored_files(root):
+                    if (edited := _edited(edit, header, lines)) != (header, lines):
+                        layout.write(root, *edited)
+                        outdated.append(root / path)
+                        changed = (old for old, new in zip(lines, edited[1], strict=True) if old != new)
+                        ids[header.project, header.audience].update(
+                            line_id(msgspec.json.decode(old)) for old in changed
+                        )
+            for (project, audience), some in ids.items():
+                self.bury(project, some, personal=audience == "personal")
+            for file in outdated:
+                file.unlink()
+            self.purge(erased := {id for some in ids.values() for id in some})
+            return len(erased)
+
+    def purge(self, also: Iterable[str] = ()) -> None:
+        """Leave no trace of what is erased. `also` are ids whose tombstones the index has not seen yet."""
+        with self.lock:
+            erased = self.index.erased().union(also)
+            self.mend()
+            for root in (self.root, *self.copies()):
+                revising.purge(root, erased)
+            self.sweep(*DISPOSABLE, *(f"backups/{unfinished.name}" for unfinished in self.backups.glob(".*")))
+            for file in self.local.glob("index-*"):
+                if not file.name.startswith(self.index.db.path.name):  # another version's
+                    file.unlink()
             self.index.rebuild()
             self.index.db.compact()
+
+    def sweep(self, *folders: str) -> None:
+        """Delete folders of local/."""
+        for folder in folders:
+            shutil.rmtree(self.local / folder, ignore_errors=True)
+
+    def mend(self) -> list[mending.Damage]:
+        """Set damaged files aside and write them again. The index is not built again here."""
+        with self.lock:
+            return mending.mend(self.root, self.index.db, self.copies())
+
+    def copies(self) -> list[Path]:
+        """The backups inside the memory, by name."""
+        return sorted(folder for folder in self.backups.glob("[!.]*") if folder.is_dir())
+
+    def _stored(self, project: str, session: str) -> Timeline | None:
+        facts: dict[str, object] = {}
+        events: dict[str, Event] = {}
+        segments = self.index.sessions.segments(project, session)
+        erased = self.index.erased() if segments else set()
+        for path, header in segments.items():
+            facts |= msgspec.to_builtins(header.session)
+            for line in spared(layout.read(self.root, path).lines, erased):
+                if not (event := decode(line, Event)):
+                    continue
+                if (known := events.get(event.id)) is None or is_archived(known) or _adds_to(known, event):
+                    event.source = header.session.source if header.session else None
+                    events[event.id] = event
+        return Timeline(msgspec.convert(facts, Session), list(events.values())) if facts else None
+
+    def _write(self, header: layout.Header, lines: list[bytes], *, durable: bool = True) -> str:
+        return layout.write(self.root, *_edited(Masks(self.local).line, header, lines), durable=durable)
 
     def _open_index(self) -> Index:
         db = Database(self.local)
@@ -147,16 +227,6 @@ class Store:
             raise
         return index
 
-    def _header(self, project: str) -> layout.Header:
-        return layout.Header(
-            format=layout.FORMAT,
-            project=project,
-            audience="projects",
-            author=self.author,
-            time=now(),
-            lines=0,
-        )
-
     def _lock(self, name: str) -> BaseFileLock:
         """The first lock makes the memory. Until then nothing is written, so a dry run leaves no trace."""
         files.make_folder(self.local, private=True)
@@ -166,6 +236,21 @@ class Store:
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def is_archived(event: Event) -> bool:
+    """Of the agent's words and calls, `archive` leaves only enough to count them and know them again."""
+    return event.kind in ("agent", "call") and not event.text and not event.call
+
+
+def _audience(personal: bool) -> layout.Audience:
+    return "personal" if personal else "projects"
+
+
+def _edited(
+    edit: Callable[[bytes], bytes], header: layout.Header, lines: list[bytes]
+) -> tuple[layout.Header, list[bytes]]:
+    return msgspec.json.decode(edit(msgspec.json.encode(header)), type=layout.Header), [edit(line) for line in lines]
 
 
 def _line(entry: Entry) -> bytes:

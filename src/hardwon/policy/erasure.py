@@ -3,16 +3,24 @@
 from collections.abc import Container
 from typing import Any
 
+from hardwon.model.ids import digest
+
 #: Fields by which a line is, or belongs to, something that can be erased.
 _OWNERS = ("id", "session", "event", "finding", "subject", "other")
 
 
+def line_id(line: dict[str, Any]) -> str:
+    """Names one version of a line, so that it can be erased while a corrected one stays."""
+    return digest("line", line)
+
+
 def spare(line: dict[str, Any], erased: Container[str]) -> dict[str, Any] | None:
     """The line without what was erased, or None if nothing of it may stay."""
-    if any(isinstance(owner := line.get(name), str) and owner in erased for name in _OWNERS):
+    if line_id(line) in erased or any(isinstance(owner := line.get(name), str) and owner in erased for name in _OWNERS):
         return None
-    if evidence := line.get("evidence"):
-        # An erased turn leaves the quotes that other findings took from it. An erased session does not.
-        left = [cited for cited in evidence if cited.get("session") not in erased]
-        return {**line, "evidence": left} if left else None
-    return line
+    # An erased turn leaves the quotes that other findings took from it. An erased session does not.
+    evidence = line.get("evidence") or []
+    left = [cited for cited in evidence if cited.get("session") not in erased]
+    if len(left) == len(evidence):
+        return line
+    return spare({**line, "evidence": left}, erased) if left else None

@@ -1,0 +1,1 @@
+"""Care of the memory: backups, starting over, forgetting, and moving in and out."""
