@@ -39,12 +39,13 @@ def list_(
 @app.command(rich_help_panel=DAILY)
 def why(id: Id, memory: MemoryDir = None, project: ProjectDir = None, json: Json = False) -> None:
     """One finding: its quotes, its history and the reason for its status."""
-    finding = open_memory(memory, project).why(id)
+    opened = open_memory(memory, project)
+    finding = opened.why(id)
     if json:
         output.as_json(finding)
         return
     show(finding.title, style="bold")
-    show(finding.text)
+    show(opened.offer(finding.id).preview.rstrip() if finding.kind == "skill" else finding.text)
     show()
     scope = ", ".join(finding.paths) or finding.scope
     show(f"{finding.id}  {finding.kind}/{finding.category}  {finding.strength}  scope: {scope}")

@@ -55,7 +55,7 @@ class Processing(Section):
 
 
 class Model(Section):
-    name: Annotated[str, about("The model that the claude proposer asks.")] = "claude-sonnet-5-5"
+    name: Annotated[str, about("The model that the claude and claude-cli proposers ask.")] = "claude-sonnet-5-5"
     effort: Annotated[
         Literal["low", "medium", "high", "xhigh", "max", ""],
         about('How hard it thinks: low, medium, high, xhigh or max; "" for a model without this control.'),
