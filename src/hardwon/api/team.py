@@ -1,7 +1,30 @@
 """Sharing with a team's memory."""
 
-from hardwon.api.base import Facet
+import os
+from pathlib import Path
+
+from hardwon.api.base import Facet, operation
+from hardwon.team.founding import Founded, found
+from hardwon.team.syncing import Sync, Synced
 
 
 class Team(Facet):
-    pass
+    @staticmethod
+    def init(folder: str | os.PathLike[str], *, action: str | None = None) -> Founded:
+        """Make a team's memory repository. `action` is where its workflow finds hardwon: `OWNER/REPOSITORY@COMMIT`."""
+        return found(Path(folder).expanduser().resolve(), action)
+
+    @operation
+    def has_consent(self, *, receive_only: bool = False) -> bool:
+        """Whether the user has agreed to sync this checkout with this repository, and to share this much."""
+        return Sync(self._workspace, receive_only=receive_only).has_consent
+
+    @operation
+    def consent(self, *, receive_only: bool = False) -> None:
+        """Show the user a dry run first."""
+        Sync(self._workspace, receive_only=receive_only).consent()
+
+    @operation
+    def sync(self, *, dry_run: bool = False, receive_only: bool = False) -> Synced:
+        """Take in the team's findings and decisions, and share this project's. Before consent it contacts nobody."""
+        return Sync(self._workspace, receive_only=receive_only).run(dry_run=dry_run)

@@ -30,19 +30,15 @@ RESULTS_LAST = timedelta(days=29)
 
 
 def run(desk: Desk, caller: Claude) -> None:
-    """Collect what has ended, then send the first task's requests that has any."""
+    """Collect what has ended, and send all that is due now as one batch."""
     smaller = collect(desk, caller)
     if desk.report.stopped:
         return
-    out = {request["task"] for batch in _own_batches(desk) for request in batch.requests}
-    for task in propose.TASKS:
-        again = [request for request in smaller if request.task == task]
-        due = chain(again, desk.plan(task, without=[id for request in again for id in request.read]))
-        if requests := list(_affordable(desk, caller, due)):
-            _send(desk, caller, requests)
-        # A later task works on what this one finds.
-        if requests or task in out or desk.report.stopped:
-            return
+    claimed = {task: [id for each in smaller if each.task == task for id in each.read] for task in propose.TASKS}
+    # Last task first: comparing what was found must not wait for ever behind new sessions.
+    due = (request for task in reversed(propose.TASKS) for request in desk.plan(task, without=claimed[task]))
+    if requests := list(_affordable(desk, caller, chain(smaller, due))):
+        _send(desk, caller, requests)
 
 
 def collect(desk: Desk, caller: Claude) -> list[Request]:

@@ -1,0 +1,44 @@
+"""The one pull request, through GitHub's REST API."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+
+from hardwon.model.errors import HardwonError
+
+_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class GitHub:
+    api: str
+    #: `owner/name`.
+    repository: str
+    token: str
+
+    def put_pull_request(self, head: str, base: str, title: str, body: str) -> str:
+        """Open it, or bring the open one up to date. Returns its address."""
+        owner = self.repository.partition("/")[0]
+        match self._ask("GET", "pulls", params={"state": "open", "head": f"{owner}:{head}", "base": base}):
+            case [pull, *_]:
+                if (pull["title"], pull["body"]) != (title, body):
+                    self._ask("PATCH", f"pulls/{pull['number']}", json={"title": title, "body": body})
+            case _:
+                pull = self._ask("POST", "pulls", json={"title": title, "body": body, "head": head, "base": base})
+        return str(pull["html_url"])
+
+    def _ask(self, method: str, path: str, **arguments: Any) -> Any:
+        headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/vnd.github+json"}
+        url = f"{self.api}/repos/{self.repository}/{path}"
+        try:
+            response = httpx2.request(method, url, headers=headers, timeout=_WAIT_SECONDS, **arguments)
+            return response.raise_for_status().json()
+        except httpx2.HTTPStatusError as error:
+            raise HardwonError(
+                f"GitHub refused the pull request (HTTP {error.response.status_code}: {error.response.text[:300]}). "
+                "The job needs `pull-requests: write`, and the repository's settings must allow GitHub Actions "
+                "to create pull requests. Nothing is lost: run it again."
+            ) from error
+        except (httpx2.HTTPError, ValueError) as error:
+            raise HardwonError(f"Cannot reach GitHub's API: {error}. Nothing is lost: run it again.") from error

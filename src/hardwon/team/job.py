@@ -1,0 +1,127 @@
+"""One run of the Action: distil into the default branch, then put what waits before reviewers."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hardwon import runner
+from hardwon.memory import revising
+from hardwon.memory.index.entries import decode
+from hardwon.memory.workspace import Workspace
+from hardwon.model.decision import Decision
+from hardwon.model.errors import HardwonError
+from hardwon.model.ids import short
+from hardwon.model.project import Project
+from hardwon.model.report import Extracted
+from hardwon.model.team import Offer
+from hardwon.propose import awaited
+from hardwon.propose.desk import Options
+from hardwon.steps import synthesizing
+from hardwon.team import describing, offers
+from hardwon.team.copy import Copy, entries
+from hardwon.team.github import GitHub
+from hardwon.team.remote import Remote
+from hardwon.team.review import BRANCH, Review
+
+TITLE = "Rules for review"
+#: A job that is cancelled loses at most the answers of so many seconds.
+SAVE_SECONDS = 30
+
+
+@dataclass
+class Job:
+    remote: Remote
+    scratch: Path
+    pull_request: str = ""
+    offered: int = 0
+    #: Files that changed in a checkout of the code.
+    rendered: int = 0
+    notices: list[str] = field(default_factory=list)
+
+    def distil(self, proposer: str, options: Options) -> Extracted:
+        """What was paid for goes to the default branch at once, whatever becomes of the pull request."""
+        copy = Copy(self.remote, self.scratch / "distilling")
+        self.notices += copy.notices
+        copy.purge()
+        due = 0.0
+
+        def save(what: str, done: int, total: int | None) -> None:
+            nonlocal due
+            if what == "Answers" and time.monotonic() >= due:
+                copy.publish("Record what was distilled")
+                due = time.monotonic() + SAVE_SECONDS
+
+        try:
+            with self._workspaces(copy, []) as workspaces:
+                return runner.extract(workspaces, proposer, options, save)
+        finally:
+            copy.publish("Record what was distilled")
+
+    def review(self, github: GitHub, code: Path | None) -> None:
+        """From a fresh copy, since a pull request may have been merged while the model was asked."""
+        copy = Copy(self.remote, self.scratch / "reviewing", episodes=False)
+        _drop_decisions(copy.folder)
+        review = Review(copy, self.scratch / "branch")
+        with self._workspaces(copy, self.notices) as workspaces:
+            if workspaces:
+                self._update(review, workspaces, github)
+        if code:
+            self._render(copy, code)
+
+    def _update(self, review: Review, workspaces: list[Workspace], github: GitHub) -> None:
+        workspace = workspaces[0]
+        workspace.store.refresh()
+        findings = workspace.index.findings
+        for offer in review.open_offers:
+            if not findings.get(offer.finding):
+                review.withdraw(offer)  # its evidence was erased
+        waiting = [finding for each in workspaces for finding in findings.waiting(each.project.id)]
+        self.notices += (
+            f"{short(finding.id)} is merged, but conflicts with another rule, so neither holds. Delete one's file."
+            for finding in waiting
+            if finding.status == "conflicted" and finding.decisions
+        )
+        # A finding that a batch is comparing may turn out to be a duplicate.
+        held = {id for each in workspaces for id in awaited.held(workspace.index, each.project.id, "reconcile")}
+        review.offer((finding for finding in waiting if finding.id not in held), workspace.store.author)
+        self.offered = len(review.open_offers)
+        if review.push() or self.offered:
+            body = describing.body(workspace, review.rulings(self.notices))
+            self.pull_request = github.put_pull_request(BRANCH, self.remote.default_branch, TITLE, body)
+
+    def _render(self, copy: Copy, code: Path) -> None:
+        workspace = Workspace.open(copy.folder, code.resolve())
+        if workspace.project.id not in copy.projects:
+            raise HardwonError(
+                f"The checkout in {code} is the project {workspace.project.id}, and the team's memory has "
+                f"{', '.join(copy.projects) or 'none'}. Commit the right `id` under [project] in its .hardwon.toml."
+            )
+        try:
+            rendered = synthesizing.synthesize(workspace)
+        finally:
+            workspace.store.close()
+        self.rendered = len(rendered.written) + len(rendered.removed)
+        self.notices += rendered.problems
+        self.notices += (f"{short(id)} is over the token budget, so it was not rendered." for id in rendered.omitted)
+
+    @contextmanager
+    def _workspaces(self, copy: Copy, notices: list[str]) -> Iterator[list[Workspace]]:
+        """One for each project, with the team's decisions so far. A runner has no checkout of any."""
+        (nowhere := self.scratch / "no-checkout").mkdir(exist_ok=True)
+        first = Workspace.open(copy.folder, nowhere)
+        rulings = offers.rulings(copy.folder, entries(copy.folder, Offer), notices)
+        workspaces = [first.of(Project(id, nowhere)) for id in copy.projects]
+        with ExitStack() as stack:
+            for workspace in workspaces:
+                stack.callback(workspace.store.close)
+                offers.adopt(workspace, rulings)
+            yield workspaces
+
+
+def _drop_decisions(folder: Path) -> None:
+    """Only merging approves, so a decision that somebody pushed counts for nothing."""
+    for path, _, lines in revising.stored_files(folder):
+        if any(decode(line, Decision) for line in lines if b'"type":"decision"' in line):
+            (folder / path).unlink()

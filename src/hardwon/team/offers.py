@@ -1,0 +1,144 @@
+"""How a team decides. An offer comes with a rule file: merged, it is approved as it stands; deleted, it is rejected.
+
+The decisions follow from the default branch alone, so each memory works them out for itself.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from hardwon import files
+from hardwon.memory import layout
+from hardwon.memory.workspace import Workspace
+from hardwon.model.decision import Decision, Rule
+from hardwon.model.errors import HardwonError
+from hardwon.model.ids import digest, short
+from hardwon.model.proposal import RULE_KINDS
+from hardwon.model.team import Offer
+from hardwon.policy import lifecycle, verify
+from hardwon.policy.decisions import unreplaced
+from hardwon.team.customs import is_private
+
+#: The author of the team's decisions, and the start of their ids.
+AUTHOR = "the team"
+_PREFIX = "team-"
+_DETECTED = "Detected:"
+_FILE = re.compile(rf"\s*#[ \t]+(?P<title>\S.*)\n(?P<text>(?s:.*?))(?:\n\s*\n{_DETECTED}(?P<detected>(?s:.*)))?")
+
+
+class Ruling(NamedTuple):
+    offer: Offer
+    #: None if it was rejected.
+    rule: Rule | None
+
+
+def page(rule: Rule) -> bytes:
+    """The rule file that reviewers read and edit. Each member renders the rule for their own hosts."""
+    parts = [f"# {rule.title}", rule.text, *([f"{_DETECTED} {rule.detected}"] if rule.detected else [])]
+    return ("\n\n".join(parts) + "\n").encode()
+
+
+def path_of(offer: Offer) -> str:
+    return f"rules/{offer.stamp.project}/{_name(offer)}.md"
+
+
+def file_of(folder: Path, offer: Offer) -> Path | None:
+    """It is known by the id at the end of its name, so it may be renamed."""
+    if (usual := folder / path_of(offer)).exists():
+        return usual
+    return next((path for path in sorted(usual.parent.glob("*.md")) if path.stem.endswith(short(offer.finding))), None)
+
+
+def rulings(folder: Path, offers: Iterable[Offer], notices: list[str]) -> list[Ruling]:
+    """On each finding's last offer. A rule file that cannot be read decides nothing, and gets a notice."""
+    last = {offer.finding: offer for offer in sorted(filter(_is_sound, offers), key=lambda offer: offer.round)}
+    found = []
+    for offer in last.values():
+        try:
+            found.append(Ruling(offer, _rule(folder, offer)))
+        except HardwonError:
+            notices.append(
+                f"Passed over the team's {path_of(offer)}: a rule file is UTF-8 text, with a line `# Title` and then "
+                f"the guidance, in at most {verify.MAX_TEXT} characters."
+            )
+    return found
+
+
+def adopt(workspace: Workspace, decided: Iterable[Ruling]) -> list[Ruling]:
+    """Make the team's decisions this memory's. Returns those that are new to it."""
+    index, project = workspace.index, workspace.project.id
+    history = {decision.id: decision for decision in index.entries.of(Decision, project)}
+    adopted_before = defaultdict(list)
+    for decision in unreplaced([decision for decision in history.values() if _is_teams(decision.id)]):
+        adopted_before[decision.finding].append(decision)
+    new = []
+    for offer, rule in decided:
+        finding, earlier = index.findings.get(offer.finding), adopted_before[offer.finding]
+        if not finding or finding.project != project or [decision.rule for decision in earlier] == [rule]:
+            continue
+        if rule or not is_private(finding):
+            # The member's own approval gives way. Their own rejection stands.
+            own = [id for id in finding.decisions if not _is_teams(id) and history[id].action == "approve"]
+            _record(workspace, offer, rule, [*(decision.id for decision in earlier), *own])
+            new.append(Ruling(offer, rule))
+    workspace.store.refresh()
+    return new
+
+
+def _is_teams(decision: str) -> bool:
+    return decision.startswith(_PREFIX)
+
+
+def _is_sound(offer: Offer) -> bool:
+    return bool(offer.rule.kind in RULE_KINDS and offer.stamp.time.tzinfo and re.fullmatch(r"[0-9a-f]+", offer.finding))
+
+
+def _name(offer: Offer) -> str:
+    return f"{lifecycle.slug(offer.rule.name.rpartition('-')[0])}-{short(offer.finding)}"
+
+
+def _rule(folder: Path, offer: Offer) -> Rule | None:
+    """Its words come from the file that was reviewed, and it can hold only for the project."""
+    file = file_of(folder, offer)
+    if not file or not (content := files.read_text(file).strip()):
+        return None
+    parts = _FILE.fullmatch(content) if len(content) < 4 * verify.MAX_TEXT else None
+    title, text, detected = (" ".join(part.split()) for part in parts.groups("")) if parts else ("", "", "")
+    if not text or len(text) > verify.MAX_TEXT:
+        raise HardwonError(f"{file} is not a rule.")
+    paths = verify.globs(offer.rule.paths)
+    return replace(
+        offer.rule,
+        id=offer.finding,
+        name=_name(offer),
+        title=title[: verify.MAX_TITLE],
+        text=text,
+        detected=detected,
+        category=lifecycle.slug(offer.rule.category).replace("-", "_"),
+        sessions=[session for session in offer.rule.sessions if re.fullmatch(r"[\w.:-]{1,8}", session)],
+        scope="paths" if paths else "project",
+        paths=paths,
+        private=False,
+        pinned=False,
+        automatic=False,
+    )
+
+
+def _record(workspace: Workspace, offer: Offer, rule: Rule | None, replaces: list[str]) -> None:
+    """At the time of the offer, so that all members have the rules in one order, whenever they sync."""
+    decision = Decision(
+        id=_PREFIX + digest(offer.finding, rule, replaces),
+        finding=offer.finding,
+        action="approve" if rule else "reject",
+        replaces=replaces,
+        rule=rule,
+        reason="" if rule else "the team's memory has no rule file for it.",
+        personal=True,
+    )
+    header = layout.header(workspace.project.id, "personal", AUTHOR, offer.stamp.time)
+    layout.write(workspace.store.root, header, [msgspec.json.encode(decision)])
