@@ -14,6 +14,7 @@ from hardwon.model.meter import Meter
 from hardwon.model.proposal import LOCAL
 from hardwon.model.report import Encoded, Extracted
 from hardwon.procedures import skills
+from hardwon.proof import guarding
 from hardwon.propose.desk import Desk, Options
 from hardwon.render import Rendered
 from hardwon.steps import deciding, synthesizing
@@ -63,6 +64,7 @@ def extract(workspaces: Iterable[Workspace], proposer: str, options: Options, me
             if not (report.requests or report.unfinished or report.awaited or options.shard):
                 report.activated += deciding.activate(workspace)
             report.demoted += skills.demote_drifted(workspace)
+            report.learned += guarding.offer_due(workspace)
             conclude(desk)
     return report
 

@@ -14,7 +14,7 @@ from hardwon.model.finding import Finding
 from hardwon.model.ids import short
 from hardwon.model.proposal import LOCAL, NOTE_KINDS, REMEMBERED, Evidence, Proposal, Verdict
 from hardwon.model.settings import Thresholds
-from hardwon.policy import dedup, lifecycle, wording
+from hardwon.policy import dedup, enforcement, lifecycle, wording
 from hardwon.policy.decisions import prevailing, unreplaced
 from hardwon.policy.dedup import Group, Partition
 
@@ -36,7 +36,7 @@ def keys(entry: Folded) -> set[str]:
     """Entries that share no key, directly or through others, cannot affect each other's findings."""
     match entry:
         case Proposal():
-            return {entry.id, dedup.topic(entry)}
+            return {entry.id, dedup.topic(entry), enforcement.enforced(entry) or entry.id}
         case Verdict():
             return {entry.subject, entry.other or entry.subject}
         case Decision():
@@ -64,6 +64,7 @@ def fold(entries: Sequence[Folded], context: Context) -> list[Finding]:
         )
         _apply(finding, decided, refined=finding.wording in refiners)
     _suspend_approved_opposites(findings.values())
+    enforcement.tie_guards(findings.values())
     return sorted(findings.values(), key=lambda finding: finding.id)
 
 
