@@ -12,7 +12,7 @@ def excluded(folder: str, patterns: list[str]) -> bool:
     if not patterns:
         return False
     return any(
-        fnmatchcase(path, glob)
+        fnmatchcase(path, glob) or fnmatchcase(path, glob.replace("[", "[[]"))
         for path in _spellings(folder)
         for pattern in patterns
         if pattern.strip()

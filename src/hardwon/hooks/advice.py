@@ -4,7 +4,7 @@ import os
 from typing import Any, TypedDict
 
 from hardwon.hooks import folders, log
-from hardwon.hooks.event import Event
+from hardwon.hooks.event import DENIAL, HINT, Event
 from hardwon.policy import guards
 
 SAID = "said"
@@ -28,11 +28,8 @@ def deny(memory: str, event: Event, concerned: list[Watch], root: str) -> dict[s
             from hardwon.hosts.hooking import Reply, answer
 
             log.note(memory, f"Guard {guard['id']} denied a command.")
-            denial = (
-                f"This command was not run. The user approved this rule, which hardwon holds it to: {guard['text']}"
-            )
             notice = f"hardwon stopped a command. To end this guard: hardwon retire {guard['id']}"
-            return answer(event, Reply(denial=denial, notice=notice))
+            return answer(event, Reply(denial=f"{DENIAL} {guard['text']}", notice=notice))
     return None
 
 
@@ -51,7 +48,7 @@ def hint(memory: str, event: Event, concerned: list[Watch]) -> dict[str, object]
         return None
     from hardwon.hosts.hooking import Reply, answer
 
-    return answer(event, Reply(context=f"hardwon has seen this failure before. The approved fix: {' '.join(fixes)}"))
+    return answer(event, Reply(context=f"{HINT} {' '.join(fixes)}"))
 
 
 def first_time(memory: str, session: str, what: str) -> bool:

@@ -36,11 +36,11 @@ def examine(workspace: Workspace) -> list[Check]:
 
 
 def _memory(workspace: Workspace) -> Iterator[Check]:
-    root = workspace.store.root
+    root, damaged = workspace.store.root, workspace.index.damaged()
     yield Check("ok", "memory", str(root))
     if sys.platform != "win32" and root.stat().st_mode & workspace.store.local.stat().st_mode & 0o077:
         yield Check("problem", "memory", "Others can look into it.", f"chmod -R go-rwx {root}")
-    if damaged := workspace.index.damaged():
+    if damaged:
         yield Check("problem", "memory", f"Damaged files: {len(damaged)}.", "`hardwon status` names them.")
     for key, path in workspace.config.untrusted.items():
         yield Check("note", "settings", f"{key} in {path} has no effect yet.", "Read the file, then: hardwon trust")

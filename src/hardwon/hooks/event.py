@@ -19,6 +19,9 @@ MOMENTS = {
     "stop": STOP,
     "afteragent": STOP,
 }
+#: How a guard's denial and a hint begin. They end up in transcripts, where readers know them by this.
+DENIAL = "hardwon stopped this command before it ran, by a rule that the user approved:"
+HINT = "hardwon has seen this failure before. The approved fix:"
 SHELL_TOOLS = ("bash", "shell", "run_shell_command")
 _OUTPUTS = ("error", "error_message", "tool_response", "tool_result")
 _PLACES = ("hook_event_name", "session_id", "transcript_path", "cwd")

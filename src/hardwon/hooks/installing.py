@@ -1,6 +1,7 @@
 """`install`, `uninstall` and `uninstall --purge`."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from msgspec import Struct
 
-from hardwon import render
+from hardwon import files, render
 from hardwon.home import default_memory
 from hardwon.hooks import hook_files, queue
 from hardwon.hooks.hook_files import HookFile
@@ -19,7 +20,7 @@ from hardwon.model.errors import UsageError
 from hardwon.model.project import Project
 from hardwon.steps import synthesizing
 
-#: `--memory` may name a folder that also holds the user's own files. Only these are hardwon's.
+#: The memory's folder may also hold the user's own prompts, templates and whatever else.
 MEMORY_PARTS = ("projects", "personal", CONFIG_FILE, "local")
 
 
@@ -84,27 +85,51 @@ def purge(workspace: Workspace, *, dry_run: bool) -> Uninstalled:
         file: project.root for project in projects for file in _holding(None, project.root, user=False)
     }
     hooks |= dict.fromkeys(_holding(None, workspace.project.root, user=True))
-    parts = [memory / name for name in MEMORY_PARTS if (memory / name).exists()]
-    result = Uninstalled(hooks=[str(file.path) for file in hooks], memory=list(map(str, parts)))
+    result = Uninstalled(hooks=[str(file.path) for file in hooks])
     if not dry_run:
         for file, root in hooks.items():
             _remove(file, root)
-        with FileLock(queue.lock_file(str(memory)), mode=0o600):  # a worker would write the memory again
-            shutil.rmtree(memory / "local" / "queue", ignore_errors=True)
+        _stop_worker(workspace)
     for project in projects:
-        site = replace(synthesizing.site(workspace.of(project)), root=project.root)
-        rendered = render.synthesize(site, [], check=dry_run)
-        paths = (str(project.root / Path(path).expanduser()) for path in (*rendered.removed, *rendered.written))
-        result.rules = list(dict.fromkeys([*result.rules, *paths]))
-        result.notices += [f"Kept, since it was edited by hand: {path}" for path in rendered.edited.values()]
-        result.notices += rendered.problems
-    if not dry_run:
-        workspace.store.close()
-        for part in parts:
-            shutil.rmtree(part) if part.is_dir() and not part.is_symlink() else part.unlink()
-        if not any(memory.iterdir()):
-            memory.rmdir()
+        _purge_rules(workspace, project, result, dry_run=dry_run)
+    workspace.store.close()
+    for part in filter(Path.exists, (memory / name for name in MEMORY_PARTS)):
+        if not _is_own(part):
+            result.notices.append(f"Kept, since it may hold files of yours: {part}")
+            continue
+        result.memory.append(str(part))
+        if not dry_run:
+            shutil.rmtree(part) if part.is_dir() else part.unlink()
+    if not dry_run and not any(memory.iterdir()):
+        memory.rmdir()
     return result
+
+
+def _stop_worker(workspace: Workspace) -> None:
+    """Waits for one that is running, since it would write the memory again."""
+    files.make_folder(workspace.store.local, private=True)
+    with FileLock(queue.lock_file(str(workspace.store.root)), mode=0o600):
+        for job in queue.waiting(str(workspace.store.root)):
+            Path(job).unlink()
+
+
+def _purge_rules(workspace: Workspace, project: Project, result: Uninstalled, *, dry_run: bool) -> None:
+    site = replace(synthesizing.site(workspace.of(project)), root=project.root)
+    rendered = render.synthesize(site, [], check=dry_run)
+    paths = (str(project.root / Path(path).expanduser()) for path in (*rendered.removed, *rendered.written))
+    result.rules = list(dict.fromkeys([*result.rules, *paths]))
+    result.notices += [f"Kept, since it was edited by hand: {path}" for path in rendered.edited.values()]
+    result.notices += rendered.problems
+
+
+def _is_own(part: Path) -> bool:
+    """`--memory` may name a folder that already had a projects/ or a local/."""
+    if part.is_symlink():
+        return False
+    if part.name == "local":
+        return sys.platform == "win32" or not part.stat().st_mode & 0o077  # as hardwon makes it
+    shelves = ("episodes", "ledger")
+    return all(map(Path.is_dir, part.glob("[!.]*"))) and all(each.name in shelves for each in part.glob("*/[!.]*"))
 
 
 def _projects(workspace: Workspace) -> Iterator[Project]:

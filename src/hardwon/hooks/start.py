@@ -1,6 +1,5 @@
 """The few lines that a new session starts with."""
 
-import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,8 +15,8 @@ from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Rule
 from hardwon.model.errors import HardwonError
 from hardwon.model.proposal import RULE_KINDS
-from hardwon.model.reflection import Digest
 from hardwon.model.timeline import Call
+from hardwon.reflection.accounts import learning
 from hardwon.steps import synthesizing
 
 #: Claude Code puts anything over 10,000 characters into a file, and shows the model only its start.
@@ -28,8 +27,6 @@ PAUSED = "Its hooks are paused, until `hardwon resume`."
 
 
 def reply(memory: str, event: Event) -> dict[str, object] | None:
-    if not os.path.isdir(memory):
-        return None
     host = sender(event)
     try:
         if switches.is_excluded(memory, event.cwd):
@@ -81,19 +78,16 @@ def _briefing(workspace: Workspace, session: str, host: str) -> tuple[str, list[
 
 def _last_session(workspace: Workspace, current: str) -> dict[str, object] | None:
     """What it did. What the person said is left out: it may be a rule that nobody has approved yet."""
-    project = workspace.project.id
-    recent = workspace.index.sessions.all(project, limit=RECENT_SESSIONS)
+    recent = workspace.index.sessions.all(workspace.project.id, limit=RECENT_SESSIONS)
     last = next((each for each in recent if each.human_turns and not each.subagent), None)
     if last is None or last.id == current or not (timeline := workspace.timeline(last.id)):
         return None
-    digests = workspace.index.entries.of(Digest, project, session=last.id)
     commands = [call for call in timeline.calls if call.command]
     return {
         "host": last.host,
         "ended": last.ended.astimezone(),
         "branch": timeline.session.branch,
-        "title": digests[-1].title if digests else "",
-        "open_threads": digests[-1].open_threads[:SHOWN] if digests else [],
+        "account": learning(workspace, last.id),
         "files": list(dict.fromkeys(_inside(workspace.project.root, timeline.calls)))[:SHOWN],
         "command": commands[-1] if commands else None,
     }

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from hardwon.hooks.event import DENIAL, HINT
 from hardwon.hosts import jsonl
 from hardwon.hosts.masked_failures import masks_failure
 from hardwon.model.ids import digest
@@ -92,6 +93,9 @@ class Recorder:
 
     def result(self, call: Call, outcome: CallOutcome, *, exit_code: int | None = None, output: str = "") -> None:
         """A non-zero exit is a failure, whatever the host says. Only a failure's output is kept."""
+        if outcome != "ok" and DENIAL in output[:ERROR_LIMIT]:
+            outcome = "unknown"  # it did not fail, and it was not the person who stopped it
+        output = output.partition(HINT)[0]
         failed = exit_code or (outcome == "ok" and masks_failure(call.command, output))
         call.outcome = "failed" if failed else outcome
         call.exit_code = exit_code

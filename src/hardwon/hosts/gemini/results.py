@@ -31,7 +31,7 @@ def ending(call: ToolCall) -> Ending:
     if call.status == "success":
         return _command(text) if call.name == "run_shell_command" else ("ok", None, "")
     if REFUSED.match(text.removeprefix("[Operation Cancelled] Reason: ")):
-        return "rejected", None, ""
+        return "rejected", None, text
     if call.status != "error":
         return "unknown", None, ""
     return "failed", _command(text)[1] or None, text

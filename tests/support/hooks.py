@@ -1,0 +1,67 @@
+"""Firing `hardwon-hook` as a host does, and approved guards and fixes for it to act on."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+
+from filelock import FileLock
+
+import hardwon
+from hardwon.home import memory_home
+from hardwon.hooks import hook_files, queue
+from hardwon.memory.workspace import Workspace
+from hardwon.model.proposal import PERSON, Evidence, Proposal
+from support import answers
+from support.claude_code import Transcript
+
+GUARD = "Use `pnpm install`: this repository has a pnpm lock file"
+FIX = "Run `./generate.sh` before `make`, which needs the generated header."
+
+
+def run_hook(stdin, *arguments):
+    done = subprocess.run([hook_files.program(), *arguments], input=stdin, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return json.loads(done.stdout) if done.stdout else None
+
+
+def fire(event, *arguments, **fields):
+    """The hook's reply to an event in Claude Code's words."""
+    payload = {"hook_event_name": event, "session_id": "now", "cwd": Path.cwd(), **fields}
+    return run_hook(json.dumps(payload, default=str).encode(), *arguments)
+
+
+def wait_for_worker(memory=None):
+    memory, deadline = str(memory or memory_home()), time.monotonic() + 120
+    while queue.waiting(memory):
+        assert time.monotonic() < deadline, "the worker did not finish"
+        time.sleep(0.02)
+    if Path(queue.lock_file(memory)).exists():
+        with FileLock(queue.lock_file(memory), mode=0o600):
+            pass
+
+
+def propose_guard(project, **matcher):
+    workspace = Workspace.open(Path(memory_home()), project)
+    call = Evidence(event="e1", session="earlier", origin="observed", quote="npm install")
+    details = {"commands": ["npm install"], **matcher}
+    guard = Proposal(
+        kind="guard", category="guard", title="No npm", text=GUARD, evidence=[call], by=PERSON, details=details
+    ).identified(workspace.project.id)
+    workspace.record(guard)
+    workspace.store.close()
+    return guard.id
+
+
+def approve_guard(project, scope=None, **matcher):
+    with hardwon.Memory.open(project=project) as memory:
+        return memory.approve(propose_guard(project, **matcher), scope=scope).findings[0].id
+
+
+def learn_fix(memory, folder):
+    """The id of a lesson, not yet approved, from a session in which `make` failed and was mended."""
+    session = Transcript("build", cwd=memory.project.root).user("Build it.")
+    session.bash("make all", exit=2, output="src/main.c:3:10: fatal error: version.h: No such file or directory")
+    session.bash("./generate.sh && make all")
+    answers.distill(memory, session.write(folder), script=[answers.lesson(FIX, "make all")])
+    return next(finding.id for finding in memory.findings() if finding.text == FIX)
