@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from hardwon.model.proposal import NOTE_KINDS, Evidence, Proposal
+from hardwon.model.proposal import NOTE_KINDS, PERSON, Evidence, Proposal
 from hardwon.model.timeline import Event, Session
 from hardwon.policy import wording
 
@@ -45,7 +45,8 @@ def cite(session: Session, event: Event, quote: str, *, author: str = "") -> Evi
 def check(proposal: Proposal, folders: Iterable[str] = ()) -> Proposal:
     """The proposal as it may be recorded. `folders` are the project's own, on whichever machine."""
     typed = [cited for cited in proposal.evidence if cited.origin == "typed"]
-    if not proposal.evidence:
+    # A person may guard against what has never happened.
+    if not proposal.evidence and proposal.by != PERSON:
         raise UnfoundedError("it cites no evidence")
     is_imported = any(cited.origin == "imported" for cited in proposal.evidence)
     if not (typed or is_imported) and (proposal.category == "preference" or proposal.kind in NOTE_KINDS):
