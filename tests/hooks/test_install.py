@@ -1,12 +1,13 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from hardwon.hooks.event import MOMENTS
 from hardwon.hosts.hooking import hooked
+from hardwon.model.hook_event import MOMENTS
 from support.claude_code import Transcript
 from support.hooks import wait_for_worker
 from support.transcripts import write
@@ -169,6 +170,11 @@ def test_doctor_says_what_is_wrong_with_the_hooks_and_how_to_mend_it(settings, c
     assert problems(cli) == ""
     settings.write_text(damage(settings.read_text()))
     assert mend in problems(cli)
+
+
+def test_doctor_finds_a_session_that_no_worker_took(memory, cli):
+    os.utime(write(memory.path / "local" / "queue" / "1", "{}"), (0, 0))
+    assert "left in the queue: 1" in problems(cli)
 
 
 def test_doctor_knows_that_codex_wants_trust(project, home, cli):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hardwon.hooks.event import DENIAL, HINT
 from hardwon.hosts.reading import Recorder
+from hardwon.model.hook_event import DENIAL, HINT
 from hardwon.privacy import Redactor
 
 

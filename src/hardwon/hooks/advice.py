@@ -4,7 +4,7 @@ import os
 from typing import Any, TypedDict
 
 from hardwon.hooks import folders, log
-from hardwon.hooks.event import DENIAL, HINT, Event
+from hardwon.model.hook_event import DENIAL, HINT, Event
 from hardwon.policy import guards
 
 SAID = "said"

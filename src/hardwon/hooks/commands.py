@@ -5,7 +5,7 @@ import re
 
 from hardwon.hooks import folders, switches
 from hardwon.hooks.cache import cached
-from hardwon.hooks.event import BEFORE_COMMAND, Event
+from hardwon.model.hook_event import BEFORE_COMMAND, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shlex
 import shutil
 import sys
 import time
@@ -114,7 +115,8 @@ def _background(workspace: Workspace) -> Iterator[Check]:
     for failure in log.posted(memory, log.FAILURES, forget=True):
         yield Check("problem", "worker", failure, f"More is in {log.path(memory)}.")
     if not queue.is_working(memory) and (stuck := [job for job in queue.waiting(memory) if _is_old(job)]):
-        yield Check("note", "worker", f"Sessions left in the queue: {len(stuck)}.", "The next hook takes them up.")
+        mend = f"This captures them, or shows why not: {shlex.join(queue.worker_command(memory))}"
+        yield Check("problem", "worker", f"Sessions left in the queue: {len(stuck)}.", mend)
 
 
 def _is_old(job: str) -> bool:

@@ -9,7 +9,7 @@ import sys
 
 from hardwon.home import memory_home
 from hardwon.hooks import commands, log, queue, switches
-from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, CAPTURES, START, Event
+from hardwon.model.hook_event import AFTER_COMMAND, BEFORE_COMMAND, CAPTURES, START, Event
 
 
 def main() -> int:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hardwon import files, git, templating
-from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, SESSION_END
 from hardwon.hooks.settings_file import FAIL_OPEN, PROGRAM, SettingsFile
 from hardwon.hosts.hooking import Hooks, hooked
 from hardwon.model.errors import HardwonError, UsageError
+from hardwon.model.hook_event import AFTER_COMMAND, BEFORE_COMMAND, SESSION_END
 
 SECONDS = 10
 #: Codex allows no more than this at the end of a session.

@@ -7,7 +7,7 @@ import time
 
 from hardwon.home import memory_home
 from hardwon.hooks import folders, switches
-from hardwon.hooks.event import CAPTURES, Event
+from hardwon.model.hook_event import CAPTURES, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,10 +42,14 @@ def lock_file(memory: str) -> str:
     return folders.local(memory, "worker.lock")
 
 
+def worker_command(memory: str) -> list[str]:
+    # Without -P, Python would import from the working directory, which is somebody's repository.
+    return [sys.executable, "-P", "-m", "hardwon.hooks.worker", memory]
+
+
 def wake(memory: str) -> None:
     """Start a worker that outlives the host, unless one is running. It looks again before it leaves."""
-    # Without -P, Python would import from the working directory, which is somebody's repository.
-    command = [sys.executable, "-P", "-m", "hardwon.hooks.worker", memory]
+    command = worker_command(memory)
     if sys.platform == "win32":
         import subprocess
 

@@ -9,11 +9,11 @@ from hardwon.hooks import log, queue, switches
 from hardwon.hooks.advice import first_time
 from hardwon.hooks.approved import workspace_at
 from hardwon.hooks.commands import watched
-from hardwon.hooks.event import Event
 from hardwon.hosts.hooking import Reply, answer, hooked, sender
 from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Rule
 from hardwon.model.errors import HardwonError
+from hardwon.model.hook_event import Event
 from hardwon.model.proposal import RULE_KINDS
 from hardwon.model.timeline import Call
 from hardwon.reflection.accounts import learning
@@ -79,7 +79,7 @@ def _briefing(workspace: Workspace, session: str, host: str) -> tuple[str, list[
 def _last_session(workspace: Workspace, current: str) -> dict[str, object] | None:
     """What it did. What the person said is left out: it may be a rule that nobody has approved yet."""
     recent = workspace.index.sessions.all(workspace.project.id, limit=RECENT_SESSIONS)
-    last = next((each for each in recent if each.human_turns and not each.subagent), None)
+    last = next((each for each in recent if each.human_turns and each.host in hooked() and not each.subagent), None)
     if last is None or last.id == current or not (timeline := workspace.timeline(last.id)):
         return None
     commands = [call for call in timeline.calls if call.command]

@@ -5,7 +5,7 @@ import os
 from hardwon.exclusion import excluded
 from hardwon.hooks import folders
 from hardwon.hooks.cache import cached
-from hardwon.hooks.event import PRECOMPACT, SESSION_END
+from hardwon.model.hook_event import PRECOMPACT, SESSION_END
 
 _PROJECT_FILES = (".hardwon.toml", ".claude/pms.local.md")
 

@@ -15,10 +15,10 @@ from hardwon import hosts, runner
 from hardwon.hooks import folders, log, queue
 from hardwon.hooks.advice import SAID
 from hardwon.hooks.approved import workspace_at
-from hardwon.hooks.event import Event
 from hardwon.hosts.hooking import hooked, sender
 from hardwon.memory.workspace import Workspace
 from hardwon.model.errors import HardwonError
+from hardwon.model.hook_event import Event
 from hardwon.model.ids import short
 from hardwon.model.meter import silent
 from hardwon.model.proposal import LOCAL

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, PRECOMPACT, SESSION_END, START, STOP, Event
 from hardwon.hosts import known
+from hardwon.model.hook_event import AFTER_COMMAND, BEFORE_COMMAND, PRECOMPACT, SESSION_END, START, STOP, Event
 
 Json = dict[str, Any]
 #: The events of Claude Code, by moment. Most hosts have borrowed these names.

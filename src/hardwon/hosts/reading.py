@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hardwon.hooks.event import DENIAL, HINT
 from hardwon.hosts import jsonl
 from hardwon.hosts.masked_failures import masks_failure
+from hardwon.model.hook_event import DENIAL, HINT
 from hardwon.model.ids import digest
 from hardwon.model.timeline import Call, CallOutcome, Event, EventKind, Origin, Session, Timeline
 from hardwon.privacy import Redactor

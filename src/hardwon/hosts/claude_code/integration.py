@@ -7,9 +7,9 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 
-from hardwon.hooks.event import AFTER_COMMAND
 from hardwon.hosts.hooking import EVENTS, Hooks, Places
 from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFolder
+from hardwon.model.hook_event import AFTER_COMMAND
 
 
 def user_folder() -> Path:

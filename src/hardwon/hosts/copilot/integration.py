@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from hardwon.hooks.event import Event
 from hardwon.hosts.hooking import EVENTS, Hooks, Json, Places, Reply
 from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFolder
+from hardwon.model.hook_event import Event
 
 
 def user_folder() -> Path:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, PRECOMPACT, SESSION_END, START, STOP, Event
 from hardwon.hosts.hooking import Hooks, Json, Places, Reply
 from hardwon.hosts.loading import InstructionFile, Loading, RuleFolder, SkillFolder
+from hardwon.model.hook_event import AFTER_COMMAND, BEFORE_COMMAND, PRECOMPACT, SESSION_END, START, STOP, Event
 
 
 def loads(root: Path) -> Loading:

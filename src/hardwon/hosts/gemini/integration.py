@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from hardwon.hooks.event import AFTER_COMMAND, BEFORE_COMMAND, SESSION_END, START, STOP, Event
 from hardwon.hosts.hooking import Hooks, Json, Places, Reply, nested_entry, nested_reply
 from hardwon.hosts.loading import InstructionFile, Loading, SkillFolder
+from hardwon.model.hook_event import AFTER_COMMAND, BEFORE_COMMAND, SESSION_END, START, STOP, Event
 
 
 def user_home() -> Path:
