@@ -10,6 +10,7 @@ DAMAGE = {
     "cut short": lambda content: content[:-20],
     "emptied": lambda content: b"",
     "overwritten": lambda content: bytes(len(content)),
+    "no longer UTF-8": lambda content: content.replace(b'"by":"', b'"by":"\xff').replace(b"rule", b"\xffule"),
     "altered": lambda content: content.replace(b'"type":"', b'"type":"x', 1),
 }
 
@@ -66,6 +67,13 @@ def test_with_no_other_source_whole_lines_stay_and_the_rest_is_read_again(taught
     assert state(taught) != before
     taught.encode(transcripts)
     assert state(taught) == before
+
+
+def test_a_damaged_character_stops_no_command(taught):
+    taught.care.forget("third")
+    spoil(taught, "ledger", "no longer UTF-8")
+    delete_index(taught)
+    assert taught.status().damaged
 
 
 def test_files_as_git_on_windows_writes_them_are_sound(taught):

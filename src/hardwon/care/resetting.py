@@ -10,6 +10,7 @@ from hardwon.memory import revising
 from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Decision, Grouping
 from hardwon.model.proposal import PERSON
+from hardwon.model.reflection import Stance
 
 
 def reset(workspace: Workspace, *, keep_episodic: bool, keep_decisions: bool) -> None:
@@ -31,6 +32,7 @@ def _staying(workspace: Workspace, *, keep_episodic: bool, keep_decisions: bool)
     rereadable = {info.id for info in index.sessions.all(project) if info.host not in SOURCES}
     decided = {each.finding for each in index.entries.of(Decision, project) if not each.automatic}
     decided |= {id for each in index.entries.of(Grouping, project) for part in each.parts for id in part}
+    decided |= {each.finding for each in index.entries.of(Stance, project)}
     kept = set()
     for finding in index.findings.all(project):
         # With the episodes stays what none of them could teach again: imports, and teammates' findings.
@@ -45,7 +47,7 @@ def _staying(workspace: Workspace, *, keep_episodic: bool, keep_decisions: bool)
                 return line.get("id") in kept
             case "verdict":
                 return line.get("subject") in kept and line.get("other", line["subject"]) in kept
-            case "decision":
+            case "decision" | "stance":
                 return keep_decisions and line.get("finding") in kept
             case "grouping":
                 return keep_decisions

@@ -107,16 +107,13 @@ def _name(content: bytes) -> str:
     return f"{hashlib.sha256(content).hexdigest()[:24]}.jsonl"
 
 
-class _Anything(msgspec.Struct):
-    pass
-
-
-_decode_anything = msgspec.json.Decoder(_Anything).decode
+# Not an empty Struct: skipping a field would let a damaged character in it pass.
+_decode_object = msgspec.json.Decoder(dict).decode
 
 
 def _is_object(line: bytes) -> bool:
     try:
-        _decode_anything(line)
+        _decode_object(line)
     except (ValueError, RecursionError):
         return False
     return True

@@ -19,8 +19,8 @@ MASK = "[REDACTED]"
 #: Fields that hold ids, times and fixed words. A mask in one would break the record.
 _STRUCTURE = frozenset(
     """action audience author by category event finding host id ids kind origin other outcome parent parts project read
-    relation replaces reply request scope session sessions started strength subject successor task time type
-    wording""".split()  # noqa: SIM905
+    relation replaces reply request scope section session sessions share started strength subject successor task time
+    type wording""".split()  # noqa: SIM905
 )
 #: Below these, the names of fields are somebody's text too.
 _FREE_FORM = ("arguments",)

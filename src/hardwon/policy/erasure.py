@@ -19,8 +19,9 @@ def spare(line: dict[str, Any], erased: Container[str]) -> dict[str, Any] | None
     if line_id(line) in erased or any(isinstance(owner := line.get(name), str) and owner in erased for name in _OWNERS):
         return None
     # An erased turn leaves the quotes that other findings took from it. An erased session does not.
-    evidence = line.get("evidence") or []
-    left = [cited for cited in evidence if cited.get("session") not in erased]
+    if not isinstance(evidence := line.get("evidence"), list):
+        return line
+    left = [cited for cited in evidence if not (isinstance(cited, dict) and str(cited.get("session")) in erased)]
     if len(left) == len(evidence):
         return line
     return spare({**line, "evidence": left}, erased) if left else None
