@@ -118,6 +118,7 @@ class Sessions(Facet):
             decisions=[journal.clean(each, ENTRY_LIMIT, "decision") for each in decisions],
             open_threads=[journal.clean(each, ENTRY_LIMIT, "open thread") for each in open_threads],
             personal=True,
+            reported=True,
         )
         journal.open()
         for last in workspace.index.entries.of(Digest, workspace.project.id, session=journal.id)[-1:]:
