@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from hardwon.api.base import Facet, operation
 from hardwon.api.learning import StrPath
-from hardwon.care import archiving, backups, checkouts, exporting, forgetting, importing, resetting
+from hardwon.care import archiving, backups, exporting, forgetting, importing, resetting
 from hardwon.care.settings import Setting, listed
 from hardwon.memory import config, layout, mending
 from hardwon.model.entry import Progress
 from hardwon.model.errors import UsageError
 from hardwon.render import Rendered
+from hardwon.steps.following import following
 
 
 class Validated(Struct, kw_only=True):
@@ -70,7 +71,7 @@ class Care(Facet):
             if exact and source.name == backups.ARCHIVE:
                 raise UsageError("The archive is no backup of the whole memory. Restore it without --exact.")
             made = backups.make(store).path if exact else None
-            with checkouts.following(self._workspace) as rendered:
+            with following(self._workspace) as rendered:
                 backups.restore(store, source, exact=exact)
             return self._changed(rendered, restored=str(source), backup=made)
 
@@ -81,7 +82,7 @@ class Care(Facet):
         with store.work_lock, store.lock:
             damaged, made = store.mend(), backups.make(store).path
             store.refresh()
-            with checkouts.following(self._workspace) as rendered:
+            with following(self._workspace) as rendered:
                 resetting.reset(self._workspace, keep_episodic=keep_episodic, keep_decisions=keep_decisions)
             return self._changed(rendered, backup=made, damaged=damaged)
 
@@ -90,7 +91,7 @@ class Care(Facet):
         """Work out findings and rule files from the ledger again, with no model. After a reset, `extract` next."""
         store = self._workspace.store
         with store.lock:
-            with checkouts.following(self._workspace) as rendered:
+            with following(self._workspace) as rendered:
                 damaged = store.mend()
                 store.discard_index()
             return self._changed(rendered, damaged=damaged)

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hardwon import files, render
-from hardwon.care import checkouts
 from hardwon.memory.index.entries import decode
 from hardwon.memory.masks import MASK, Masks
 from hardwon.memory.workspace import SHORTEST_ID, Workspace
@@ -21,6 +20,7 @@ from hardwon.policy import wording
 from hardwon.policy.lifecycle import slug
 from hardwon.render import Rendered
 from hardwon.steps import synthesizing
+from hardwon.steps.following import following
 
 SHORTEST_TEXT = 6
 LONGEST_TEXT = 10_000
@@ -76,7 +76,7 @@ def plan(workspace: Workspace, ids: Sequence[str]) -> Forgotten:
 def forget(workspace: Workspace, ids: Sequence[str]) -> Forgotten:
     store, result = workspace.store, plan(workspace, ids)
     sessions = set(result.sessions)
-    with checkouts.following(workspace) as result.rendered:
+    with following(workspace) as result.rendered:
         if holders := _holders(workspace, sessions):
             store.revise(partial(_emptied, holders))
         # A teammate who has a finding must hear of its end. Of a personal one nobody may hear.
@@ -101,7 +101,7 @@ def forget_text(workspace: Workspace, text: str) -> Forgotten:
     def edit(line: bytes) -> bytes:
         return masks.line(line) if any(map(line.lower().__contains__, written)) else line
 
-    with checkouts.following(workspace) as result.rendered:
+    with following(workspace) as result.rendered:
         result.masked = store.revise(edit)
     for shown in set(result.rendered.edited.values()):
         _mask_file(workspace.project.root / Path(shown).expanduser(), masks)
