@@ -58,7 +58,7 @@ def test_from_three_members_to_the_same_rules_for_all(team, share):
 
     assert (team.refs(), team.github.writes, len(team.anthropic.calls)) == before
     assert (again.code, again.outputs["pull-request"], again.outputs["cost"]) == (0, "", "0.0000")
-    assert not (synced.findings or synced.received or synced.approved or synced.rendered.stale)
+    assert not any([synced.findings, synced.received, synced.approved, synced.rendered.stale])
 
 
 def test_the_open_pull_request_grows_and_keeps_what_reviewers_did(team):
@@ -330,3 +330,23 @@ def test_an_erased_finding_leaves_the_open_pull_request(team):
     assert UV not in team.body
     assert not team.holds(UV)
     assert team.holds(CENTS)
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_an_erased_finding_is_not_offered_again_from_the_old_branch(team, merged):
+    ana = team.member("ana", "episodes")
+    session = ana.says(UV)
+    ana.sync()
+    team.act()
+    if merged:
+        team.merge()
+    ana.memory.care.forget(session)
+    ana.sync()
+
+    assert team.act().outputs["offered"] == "0"
+
+    assert len(team.github.pulls) == 1
+    assert (team.holds(UV), team.holds(UV, BRANCH), UV in team.body) == (False, False, merged)
+    refs = team.refs()
+    team.act()
+    assert team.refs() == refs

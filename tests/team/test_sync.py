@@ -170,12 +170,12 @@ def test_a_forgotten_string_is_masked_for_the_team(team):
 
 
 def test_forgetting_a_finding_takes_its_rule_file_from_the_team(team):
-    ana, bo = team.member("ana"), team.member("bo")
+    ana, bo, cy = map(team.member, ("ana", "bo", "cy"))
     ana.teaches(UV)
     ana.sync()
     team.act()
     team.merge()
-    bo.sync()
+    assert all(member.sync().approved for member in (bo, cy))
 
     bo.memory.care.forget(bo.finding(UV).id)
     assert (bo.sync().erased, bo.memory.findings()) == ([], [])
@@ -183,7 +183,8 @@ def test_forgetting_a_finding_takes_its_rule_file_from_the_team(team):
 
     ana.memory.care.forget(ana.finding(UV).id)
     ana.sync()
-    assert not team.holds(UV)
+    cy.sync()
+    assert (team.holds(UV), cy.rules()) == (False, {})
 
 
 def test_the_teams_files_cannot_reach_beyond_this_projects_findings(team):

@@ -10,6 +10,7 @@ from hardwon.memory import config, layout, revising
 from hardwon.memory.index.entries import decode
 from hardwon.model.entry import Entry, Tombstone
 from hardwon.model.errors import HardwonError
+from hardwon.model.proposal import Proposal
 from hardwon.model.team import Offer
 from hardwon.team import offers
 from hardwon.team.remote import Changes, Remote
@@ -44,13 +45,20 @@ class Copy:
     def erased(self) -> set[str]:
         return {id for tombstone in entries(self.folder, Tombstone) for id in tombstone.ids}
 
+    def proposals(self) -> set[str]:
+        return {proposal.id for proposal in entries(self.folder, Proposal)}
+
     def purge(self) -> None:
         """Take out what tombstones name, and the rule files that rested on it."""
-        if erased := self.erased():
-            for offer in entries(self.folder, Offer):
-                if offer.finding in erased and (file := offers.file_of(self.folder, offer)):
-                    file.unlink()
-            revising.purge(self.folder, erased)
+        if not (erased := self.erased()):
+            return
+        offered = list(entries(self.folder, Offer))
+        revising.purge(self.folder, erased)
+        left = self.proposals()
+        if unfounded := [offer for offer in offered if offer.finding not in left]:
+            for offer in unfounded:
+                offers.remove_file(self.folder, offer)
+            revising.purge(self.folder, {offer.finding for offer in unfounded})
 
     def publish(self, message: str) -> None:
         """Push what has come and gone. No file changes under its name, and `personal/` stays behind."""

@@ -87,7 +87,7 @@ class Outgoing:
         workspace = self.workspace
         findings = workspace.index.findings.all(workspace.project.id)
         self._proposals = {id for finding in findings if _is_shared(finding) for id in finding.proposals}
-        self._personal_turns = {cited.event for finding in findings if finding.personal for cited in finding.evidence}
+        self._personal_turns = {cited.event for finding in filter(is_private, findings) for cited in finding.evidence}
         self._tracked = set(git.ask(workspace.project.root, "ls-files", "-z").split("\0"))
         # What leaves is redacted even if the user has turned that off for their own memory.
         self._redactor = Redactor(workspace.settings.privacy.custom_redaction_patterns)

@@ -17,13 +17,15 @@ class GitHub:
     repository: str
     token: str
 
-    def put_pull_request(self, head: str, base: str, title: str, body: str) -> str:
+    def put_pull_request(self, head: str, base: str, title: str, body: str, *, may_open: bool) -> str:
         """Open it, or bring the open one up to date. Returns its address."""
         owner = self.repository.partition("/")[0]
         match self._ask("GET", "pulls", params={"state": "open", "head": f"{owner}:{head}", "base": base}):
             case [pull, *_]:
                 if (pull["title"], pull["body"]) != (title, body):
                     self._ask("PATCH", f"pulls/{pull['number']}", json={"title": title, "body": body})
+            case _ if not may_open:
+                return ""
             case _:
                 pull = self._ask("POST", "pulls", json={"title": title, "body": body, "head": head, "base": base})
         return str(pull["html_url"])

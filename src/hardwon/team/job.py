@@ -74,9 +74,6 @@ class Job:
         workspace = workspaces[0]
         workspace.store.refresh()
         findings = workspace.index.findings
-        for offer in review.open_offers:
-            if not findings.get(offer.finding):
-                review.withdraw(offer)  # its evidence was erased
         waiting = [finding for each in workspaces for finding in findings.waiting(each.project.id)]
         self.notices += (
             f"{short(finding.id)} is merged, but conflicts with another rule, so neither holds. Delete one's file."
@@ -89,7 +86,9 @@ class Job:
         self.offered = len(review.open_offers)
         if review.push() or self.offered:
             body = describing.body(workspace, review.rulings(self.notices))
-            self.pull_request = github.put_pull_request(BRANCH, self.remote.default_branch, TITLE, body)
+            self.pull_request = github.put_pull_request(
+                BRANCH, self.remote.default_branch, TITLE, body, may_open=self.offered > 0
+            )
 
     def _render(self, copy: Copy, code: Path) -> None:
         workspace = Workspace.open(copy.folder, code.resolve())

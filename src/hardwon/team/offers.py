@@ -54,6 +54,11 @@ def file_of(folder: Path, offer: Offer) -> Path | None:
     return next((path for path in sorted(usual.parent.glob("*.md")) if path.stem.endswith(short(offer.finding))), None)
 
 
+def remove_file(folder: Path, offer: Offer) -> None:
+    if file := file_of(folder, offer):
+        file.unlink()
+
+
 def rulings(folder: Path, offers: Iterable[Offer], notices: list[str]) -> list[Ruling]:
     """On each finding's last offer. A rule file that cannot be read decides nothing, and gets a notice."""
     last = {offer.finding: offer for offer in sorted(filter(_is_sound, offers), key=lambda offer: offer.round)}

@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from hardwon import files
-from hardwon.memory import layout
-from hardwon.model.entry import UNSTAMPED, Stamp, now
+from hardwon.memory import layout, revising
+from hardwon.model.entry import now
 from hardwon.model.finding import Finding
 from hardwon.model.proposal import RULE_KINDS
 from hardwon.model.team import Offer
@@ -32,10 +32,16 @@ class Review:
         blobs = self._branch.blobs if self._branch else {}
         unmerged = {path: blob for path, blob in blobs.items() if "/ledger/" in path and path not in copy.tip.blobs}
         self._remote.export(unmerged, folder)
-        self._base = self._branch if self._branch and self.open_offers else copy.tip
+        offered, proposals = self.open_offers, copy.proposals()
+        erased = [offer for offer in offered if offer.finding not in proposals]
+        self._base = self._branch if self._branch and len(erased) < len(offered) else copy.tip
         rules = {path: blob for path, blob in self._base.blobs.items() if path.startswith("rules/")}
         self._remote.export(rules, folder)
-        self._before = self._contents()
+        self._before = {path: content for path, content in self._contents().items() if path in self._base.blobs}
+        self._holds_erased = bool(erased)
+        for offer in erased:
+            offers.remove_file(folder, offer)
+        revising.purge(folder, {offer.finding for offer in erased})
 
     @property
     def open_offers(self) -> list[Offer]:
@@ -45,35 +51,33 @@ class Review:
         """What merging the branch now would decide."""
         return offers.rulings(self._folder, self.open_offers, notices)
 
-    def withdraw(self, offer: Offer) -> None:
-        self._remove_file(offer)
-        (self._folder / layout.path_of(*_stored(offer))).unlink(missing_ok=True)
-
     def offer(self, waiting: Iterable[Finding], author: str) -> None:
         """Add the most pressing of the findings that the team has not seen, as far as there is room."""
         under_review = {offer.finding for offer in self.open_offers}
         due = [finding for finding in waiting if under_review.isdisjoint(finding.proposals) and self._is_due(finding)]
         chosen = sorted(due, key=lifecycle.priority)[: max(0, MOST_OFFERS - len(under_review))]
         for finding in chosen:
-            offer = self._offer(finding, author)
-            layout.write(self._folder, *_stored(offer), durable=False)
+            offer, header = self._offer(finding), layout.header(finding.project, "projects", author, now())
+            layout.write(self._folder, header, [msgspec.json.encode(offer)], durable=False)
+            offer.stamp = header.stamp
             file = offers.file_of(self._folder, offer) or self._folder / offers.path_of(offer)
             files.write(file, offers.page(offer.rule), durable=False)
         # To take a rule back is to remove its file. The words that took it back are no rule either.
         taken_back = {id for finding in chosen if finding.withdraws for id in (*finding.proposals, *finding.withdraws)}
         for offer in (*self._merged, *self.open_offers):
             if offer.finding in taken_back:
-                self._remove_file(offer)
+                offers.remove_file(self._folder, offer)
 
     def push(self) -> bool:
         """Whether there was anything to push."""
         after = self._contents()
         changes: Changes = dict.fromkeys(self._before.keys() - after.keys())
         changes |= {path: content for path, content in after.items() if content != self._before.get(path)}
-        if changes:
-            over = self._branch.commit if self._branch else None
-            self._remote.push(BRANCH, self._base.commit, changes, "Offer rules for review", over=over)
-        return bool(changes)
+        if not changes and not self._holds_erased:
+            return False
+        over = self._branch.commit if self._branch else None
+        self._remote.push(BRANCH, self._base.commit, changes, "Offer rules for review", over=over)
+        return True
 
     def _earlier(self, finding: Finding) -> list[Offer]:
         return [offer for offer in self._merged if offer.finding in finding.proposals]
@@ -82,23 +86,11 @@ class Review:
         is_new = finding.refinement is not None or not self._earlier(finding)
         return is_new and finding.kind in RULE_KINDS and not finding.personal
 
-    def _offer(self, finding: Finding, author: str) -> Offer:
+    def _offer(self, finding: Finding) -> Offer:
         rule = finding.rule or lifecycle.freeze(finding)
         rule = replace(rule, text=finding.refinement or rule.text, wording=finding.wording)
-        stamp = Stamp(finding.project, author, now())
-        return Offer(finding=rule.id, rule=rule, round=len(self._earlier(finding)), stamp=stamp)
-
-    def _remove_file(self, offer: Offer) -> None:
-        if file := offers.file_of(self._folder, offer):
-            file.unlink()
+        return Offer(finding=rule.id, rule=rule, round=len(self._earlier(finding)))
 
     def _contents(self) -> dict[str, bytes]:
         found = (path for path in self._folder.rglob("*") if path.is_file())
         return {path.relative_to(self._folder).as_posix(): path.read_bytes() for path in found}
-
-
-def _stored(offer: Offer) -> tuple[layout.Header, list[bytes]]:
-    """Each offer has a file of its own."""
-    stamp = offer.stamp
-    line = msgspec.json.encode(replace(offer, stamp=UNSTAMPED))
-    return layout.header(stamp.project, "projects", stamp.author, stamp.time), [line]

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from hardwon import files, git
+from hardwon.care import checkouts
 from hardwon.memory import config, layout
 from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Rule
@@ -16,7 +17,6 @@ from hardwon.model.errors import HardwonError, UsageError
 from hardwon.model.ids import short
 from hardwon.model.team import Consent, Offer, Shared
 from hardwon.render import Rendered
-from hardwon.steps import synthesizing
 from hardwon.team import customs, offers
 from hardwon.team.copy import Copy, entries
 from hardwon.team.customs import Parcel
@@ -101,8 +101,7 @@ class Sync:
 
     def _receive(self, copy: Copy, staging: Path, report: Synced) -> None:
         workspace, store = self._workspace, self._workspace.store
-        with store.lock:
-            store.refresh()
+        with store.lock, checkouts.following(workspace) as report.rendered:
             erased = copy.erased()
             # A teammate's tombstone reaches only what is this project's, and is not personal.
             if gone := erased and erased & customs.erasable(self._ours(workspace.index.erased())):
@@ -126,7 +125,6 @@ class Sync:
                 report.approved.append(rule)
             else:
                 report.notices.append(f"The team's rule {short(finding.id)} does not hold here. {finding.reason}")
-        report.rendered = synthesizing.synthesize(self._workspace)
 
     def _send(self, copy: Copy, report: Synced) -> None:
         store = self._workspace.store
