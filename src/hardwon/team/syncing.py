@@ -8,7 +8,6 @@ import msgspec
 from msgspec import Struct, field
 
 from hardwon import files, git
-from hardwon.care import checkouts
 from hardwon.memory import config, layout
 from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Rule
@@ -17,6 +16,7 @@ from hardwon.model.errors import HardwonError, UsageError
 from hardwon.model.ids import short
 from hardwon.model.team import Consent, Offer, Shared
 from hardwon.render import Rendered
+from hardwon.steps.following import following
 from hardwon.team import customs, offers
 from hardwon.team.copy import Copy, entries
 from hardwon.team.customs import Parcel
@@ -101,7 +101,7 @@ class Sync:
 
     def _receive(self, copy: Copy, staging: Path, report: Synced) -> None:
         workspace, store = self._workspace, self._workspace.store
-        with store.lock, checkouts.following(workspace) as report.rendered:
+        with store.lock, following(workspace) as report.rendered:
             erased = copy.erased()
             # A teammate's tombstone reaches only what is this project's, and is not personal.
             if gone := erased and erased & customs.erasable(self._ours(workspace.index.erased())):

@@ -1,3 +1,0 @@
-"""Rule files follow the ledger."""
-
-from hardwon.steps.following import following as following
