@@ -12,6 +12,7 @@ from hardwon.model.errors import UsageError
 from hardwon.model.finding import Finding
 from hardwon.model.ids import digest, short
 from hardwon.model.proposal import PERSON, REMEMBERED, RULE_KINDS, Evidence, Proposal
+from hardwon.model.team import Consent
 from hardwon.policy import dedup, lifecycle, verify
 from hardwon.policy.decisions import prevailing
 from hardwon.propose.admission import admit
@@ -190,6 +191,8 @@ def activate(workspace: Workspace) -> list[Finding]:
     """Make rules, with nobody approving, of the findings that have earned it."""
     index, project, thresholds = workspace.index, workspace.project.id, workspace.settings.thresholds
     with workspace.store.lock:
+        if index.entries.last(Consent, project):
+            return []  # the project syncs with a team, whose findings count here too: only a person approves those
         ripe = [finding for finding in index.findings.ripe(project) if finding.kind in RULE_KINDS]
         if (
             not ripe
