@@ -11,7 +11,7 @@ from hardwon.api.learning import StrPath
 from hardwon.api.procedures import Procedures
 from hardwon.api.proof import Proof
 from hardwon.model.entry import now
-from hardwon.model.errors import UsageError
+from hardwon.model.errors import HardwonError, UsageError
 from hardwon.model.reflection import (
     Category,
     Frame,
@@ -77,7 +77,9 @@ class Reflection(Facet):
         """Confirm a note, which approves it, or contradict it, which takes it out of the self-model."""
         with self._workspace.store.lock:
             note = notes.take_stance(self._workspace, id, agrees=agrees, reason=reason)
-            synthesizing.synthesize(self._workspace, tracked=False)
+            problems = synthesizing.synthesize(self._workspace, tracked=False).problems
+        if left := [problem for problem in problems if self.self_model().path in problem]:
+            raise HardwonError(f"That is recorded, but the self-model is behind. {left[0]}")
         return note
 
     @operation

@@ -25,6 +25,8 @@ class Digest(Entry, tag="digest", kw_only=True):
     decisions: list[str] = []
     insights: list[str] = []
     open_threads: list[str] = []
+    #: Written by the session's own agent, so it is shown only when asked for.
+    reported: bool = False
 
 
 class Rating(Entry, tag="rating", kw_only=True):
@@ -102,6 +104,8 @@ class Learning(Struct, kw_only=True):
     decisions: list[str]
     insights: list[str]
     open_threads: list[Thread]
+    #: No model has read the session, and this is its own agent's account.
+    reported: bool
 
 
 class Handoff(Struct, kw_only=True):

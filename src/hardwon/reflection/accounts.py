@@ -13,9 +13,11 @@ RECENT = 10
 
 
 def learning(workspace: Workspace, session: str) -> Learning | None:
-    """None if no model has read the session, or if nothing was done in it."""
+    """None if the session has no account: it is unread, or nothing was done in it."""
     entries, project = workspace.index.entries, workspace.project.id
     parts = entries.of(Digest, project, session=session)
+    # The agent's own account is of the whole session so far, so it would repeat any other.
+    parts = [part for part in parts if not part.reported] or parts[-1:]
     for reread in entries.of(Reread, project, session=session):
         parts = [part for part in parts if part.stamp.time > reread.stamp.time] or parts
     if not parts:
@@ -35,6 +37,7 @@ def learning(workspace: Workspace, session: str) -> Learning | None:
         decisions=_distinct(text for part in parts for text in part.decisions),
         insights=_distinct(text for part in parts for text in part.insights),
         open_threads=[thread for thread in threads if thread.id not in closed],
+        reported=parts[0].reported,
     )
 
 

@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 from hardwon.model.proof import Repeat
 
 WIDTH, HEIGHT = 1000, 250
-LEFT, RIGHT, TOP, BOTTOM = 36, 980, 40, 222
+LEFT, RIGHT, TOP, BOTTOM = 36, 974, 40, 222
 MOST_COLUMNS = 28
 MOST_LABELS = 9
 #: Marks closer than this would cover each other, and become one.
@@ -46,7 +46,7 @@ def chart(starts: Sequence[datetime], repeats: Sequence[Repeat], adoptions: Sequ
     if not starts:
         return None
     lapses = {repeat.event: repeat for repeat in repeats}.values()
-    dates = [_day(time) for time in (*starts, *adoptions, *(each.time for each in lapses))]
+    dates = [_day(time) for time in (*starts, *(each.time for each in lapses))]
     first, span = min(dates), (max(dates) - min(dates)).days + 1
     days = 1 if span <= MOST_COLUMNS else 7 * math.ceil(span / 7 / MOST_COLUMNS)
     count = math.ceil(span / days)
@@ -71,7 +71,8 @@ def chart(starts: Sequence[datetime], repeats: Sequence[Repeat], adoptions: Sequ
     ]
     highest = max(max(column.conversations, column.turns + column.failures) for column in columns)
     step = math.ceil(highest / 4)
-    marks = _marks([round(LEFT + place(time) * pitch, 1) for time in adoptions])
+    # An adoption outside the history is marked at its edge, so that it does not squeeze the columns.
+    marks = _marks([round(min(max(LEFT + place(time) * pitch, LEFT), RIGHT), 1) for time in adoptions])
     return Chart(columns, days, pitch, range(0, highest + step, step), marks)
 
 

@@ -52,17 +52,18 @@ def _names(transitions: Sequence[Transition]) -> set[str]:
 
 
 def _in_order(transitions: Sequence[Transition]) -> list[str]:
-    """Follows the busiest way on from each step. Where there is none, takes the step that most runs start from."""
+    """Follows the busiest way on from each step. Where there is none, takes one that the rest lead to least."""
     order: list[str] = []
     left = sorted(_names(transitions))
     while left:
-        onward, surplus = Counter[str](), Counter[str]()
+        onward, surplus, entered = Counter[str](), Counter[str](), set()
         for each in (each for each in transitions if each.target in left):
             if each.source in order[-1:]:
                 onward[each.target] += each.runs.total + 1
             elif each.source in left:
                 surplus.update({each.source: each.runs.total, each.target: -each.runs.total})
-        order.append(max(left, key=lambda name: (onward[name], surplus[name])))
+                entered.add(each.target)
+        order.append(max(left, key=lambda name: (onward[name], name not in entered, surplus[name])))
         left.remove(order[-1])
     return order
 

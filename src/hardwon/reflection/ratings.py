@@ -75,13 +75,14 @@ def _typed(timeline: Timeline, info: SessionInfo) -> Iterator[Rating]:
     reply = None
     for at, event in enumerate(timeline.events):
         # A session's first words have nothing to rate.
-        if at and event.origin == "typed" and (value := rating_in(event.text, reply.text if reply else None)):
+        if at and event.origin == "typed" and (given := rating_in(event.text, reply.text if reply else None)):
             yield Rating(
                 session=info.id,
                 event=event.id,
                 reply=reply.id if reply else None,
                 time=event.time or info.ended,
-                value=value,
+                value=given[0],
+                comment=given[1],
                 explicit=True,
             )
         # After a call, the agent's last words are not what the person saw last: the call may have asked something.
@@ -97,15 +98,14 @@ def _with_capture(rating: Rating, earlier: Rating | None) -> Rating:
 
 
 def _signal(rating: Rating, words: dict[str | None, str]) -> Signal:
-    said = rating.comment or words.get(rating.event, "")
     return Signal(
         session=rating.session,
         time=_time(rating),
         value=rating.value,
         explicit=rating.explicit,
-        said=said,
+        said=rating.comment or words.get(rating.event, ""),
         reply=words.get(rating.reply, ""),
-        went_wrong=rating.went_wrong or (said if rating.value <= LOW else ""),
+        went_wrong=rating.went_wrong or (rating.comment if rating.value <= LOW else ""),
         why=rating.why,
         do_differently=rating.do_differently,
     )

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from hardwon.privacy.redactor import GAP
+
 LONGEST = 500
 _VALUE = r"(?P<value>10|[1-9])"
 _SCALE = r" ?(?:/|out of) ?10"
@@ -18,17 +20,21 @@ _MARKED = (
 #: These could also pick one of the agent's options: "8", "3 - you broke the build", "9 great job".
 _BARE = re.compile(rf"{_VALUE}(?:{_COMMENT}| (?P<verdict>{_VERDICT})[.!]*)", re.IGNORECASE)
 _OFFERS = re.compile(
-    r"\?|\[…\]|(?<![\w.])\d\d?[.):](?:\s|\*)|\|\s*\d\d?\s*\||#\d|\b(?:option|choose|pick|which|how many)", re.IGNORECASE
+    r"\?|(?<![\w.])\d\d?[.):](?:\s|\*)|\|\s*\d\d?\s*\||#\d|\b(?:option|choose|pick|which|how many)", re.IGNORECASE
 )
 
 
-def rating_in(prompt: str, reply: str | None) -> int | None:
-    """The rating that the prompt gives to the reply before it, which is None if it is not known."""
+def rating_in(prompt: str, reply: str | None) -> tuple[int, str] | None:
+    """The value and the comment that the prompt gives to the reply before it, which is None if it is not known."""
     prompt = unicodedata.normalize("NFKC", prompt).strip() if len(prompt) <= LONGEST else ""
-    if found := next(filter(None, (form.fullmatch(prompt) for form in _MARKED)), None):
-        return int(found["value"])
+    found = next(filter(None, (form.fullmatch(prompt) for form in _MARKED)), None) or _bare(prompt, reply)
+    return (int(found["value"]), found["comment"] or "") if found else None
+
+
+def _bare(prompt: str, reply: str | None) -> re.Match[str] | None:
     found = _BARE.fullmatch(prompt)
-    # A further number makes it a list. A reply that was cut may have lost its options.
-    if not found or reply is None or re.match(r"\d|and \d", found["comment"] or ""):
+    if not found or reply is None or re.match(r"(?:and )?\d", found["comment"] or ""):
         return None
-    return int(found["value"]) if found["verdict"] or not _OFFERS.search(unicodedata.normalize("NFC", reply)) else None
+    # A reply that was cut may have lost its options.
+    may_answer = GAP in reply or _OFFERS.search(unicodedata.normalize("NFKC", reply))
+    return found if found["verdict"] or not may_answer else None
