@@ -57,14 +57,19 @@ def test_a_correction_in_one_session_is_a_rule_in_the_next(hooked_host, memory, 
 @pytest.mark.parametrize("name", OTHERS)
 def test_another_hosts_session_is_captured_and_a_rule_from_claude_code_reaches_it(hooked_host, memory, cli, name):
     _, finding = corrected(hooked_host, memory)
+    cli("approve", finding.id)
     host = hooked_host(name)
-    assert RULE not in host.session("Add a footer.", Shell("ls /nowhere"))
+
+    # The host is new to the project, so the hook brings the rule. From then on a file does.
+    assert RULE in host.session("Add a footer.", Shell("ls /nowhere"))
     wait_for_worker()
     status = memory.status()
     assert (status.sessions, status.tool_calls) == (2, 2)
 
-    cli("approve", finding.id)
-    assert RULE in host.session("Add a header.")
+    cli("synthesize")
+    told = host.session("Add a header.")
+    assert RULE in told
+    assert "hardwon recorded these rules" not in told
 
 
 @pytest.mark.parametrize("name", LAUNCHES)

@@ -65,6 +65,17 @@ def test_a_host_with_no_untracked_rule_file_is_told_the_private_rules(memory, fi
     assert RULE in context(**fields)
 
 
+def test_a_host_new_to_the_project_is_told_the_rules_until_its_file_has_them(memory):
+    memory.remember(RULE)
+    assert RULE not in context()
+    assert RULE in context(opencode=True)
+    memory.configure("rules.targets", ["opencode"])
+    memory.synthesize()
+    assert RULE not in context(session_id="left out by the settings")
+    memory.configure("rules.targets", [])
+    assert RULE not in context(opencode=True, session_id="later")
+
+
 def test_cursor_is_told_apart_and_answered_in_its_own_words(memory, project):
     memory.remember(RULE, scope="user")
     payload = {"hook_event_name": "sessionStart", "conversation_id": "c1", "workspace_roots": [str(project)]}

@@ -129,7 +129,7 @@ def _ask_proposer(memory: "Memory") -> str:
     if not in_terminal():
         if (configured := memory.settings.processing.proposer) in UNATTENDED:
             return configured
-        raise UsageError(f"{choices}\nName one with --proposer.")
+        raise UsageError(f"--auto needs --proposer. {choices}")
     output.say(choices)
     return Prompt.ask("Proposer", choices=list(UNATTENDED), console=Console(stderr=True))
 

@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from hardwon import render, templating
 from hardwon.hooks import log, queue, switches
 from hardwon.hooks.advice import first_time
@@ -17,6 +19,7 @@ from hardwon.model.hook_event import Event
 from hardwon.model.proposal import RULE_KINDS
 from hardwon.model.timeline import Call
 from hardwon.reflection.accounts import learning
+from hardwon.render.reach import Level
 from hardwon.steps import synthesizing
 
 #: Claude Code puts anything over 10,000 characters into a file, and shows the model only its start.
@@ -69,11 +72,22 @@ def _briefing(workspace: Workspace, session: str, host: str) -> tuple[str, list[
         waiting=waiting,
         unread=index.sessions.count_unread(project),
     )
-    private = render.for_session_start(synthesizing.site(workspace), rules, host)
+    missing = _missing_rules(synthesizing.site(workspace), rules, host)
     notices = (
         [f"Findings that wait for `hardwon review`: {waiting}."] if waiting and hooked()[host].shows_notices else []
     )
-    return "\n\n".join(filter(None, (private.strip(), lines.strip()))), notices
+    return "\n\n".join(filter(None, (missing.strip(), lines.strip()))), notices
+
+
+def _missing_rules(site: render.Site, rules: list[Rule], host: str) -> str:
+    """Private rules, and also the shared ones that are not yet in a file of this host's, as in its first session."""
+    if not site.settings.targets:
+        levels = (Level(site, user=False), Level(site, user=True))
+        loaded = "".join(
+            level.read(path) for level in levels for source in level.loaded(host) for path in level.with_imports(source)
+        )
+        rules = [rule if rule.id in loaded else replace(rule, private=True) for rule in rules]
+    return render.for_session_start(site, rules, host)
 
 
 def _last_session(workspace: Workspace, current: str) -> dict[str, object] | None:
@@ -82,12 +96,14 @@ def _last_session(workspace: Workspace, current: str) -> dict[str, object] | Non
     last = next((each for each in recent if each.human_turns and each.host in hooked() and not each.subagent), None)
     if last is None or last.id == current or not (timeline := workspace.timeline(last.id)):
         return None
+    account = learning(workspace, last.id)
     commands = [call for call in timeline.calls if call.command]
     return {
         "host": last.host,
         "ended": last.ended.astimezone(),
         "branch": timeline.session.branch,
-        "account": learning(workspace, last.id),
+        # What an agent reports of itself binds only its own session.
+        "account": account if account and not account.reported else None,
         "files": list(dict.fromkeys(_inside(workspace.project.root, timeline.calls)))[:SHOWN],
         "command": commands[-1] if commands else None,
     }
