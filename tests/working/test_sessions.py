@@ -8,6 +8,7 @@ import pytest
 import hardwon
 from support.answers import distill, pattern
 from support.claude_code import Transcript
+from support.hooks import fire
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 FACT = "The staging database sleeps after ten idle minutes."
@@ -91,6 +92,14 @@ def test_what_one_session_reports_reaches_no_other_unasked(sessions):
     asked = sessions.recall("staging", unapproved=True)
     assert (len(asked.findings), len(asked.episodes)) == (2, 3)
     assert all(hit.mark.startswith("unapproved") for hit in (*asked.findings, *asked.episodes))
+
+
+def test_a_summary_is_not_handed_to_the_next_session(memory, project, home):
+    Transcript("s1", cwd=project).user("Fix the staging job.").install(home)
+    memory.sessions.summarize("s1", "A zebra", "Fed it.", open_threads=["Release the zebra."])
+    briefing = str(fire("SessionStart", source="startup"))
+    assert ("last session" in briefing, "zebra" in briefing) == (True, False)
+    assert memory.sessions.recall("zebra", unapproved=True).episodes
 
 
 def test_a_published_lesson_never_activates_by_itself(memory, project, home):
