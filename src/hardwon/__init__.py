@@ -15,11 +15,15 @@ if TYPE_CHECKING:
     from hardwon.model.errors import HardwonError as HardwonError
     from hardwon.model.errors import UsageError as UsageError
     from hardwon.model.finding import Finding as Finding
+    from hardwon.toolbox.box import Toolbox as Toolbox
+    from hardwon.toolbox.permission import ToolPolicy as ToolPolicy
 
 _MODULES = {
     "Finding": "hardwon.model.finding",
     "HardwonError": "hardwon.model.errors",
     "Memory": "hardwon.api.memory",
+    "ToolPolicy": "hardwon.toolbox.permission",
+    "Toolbox": "hardwon.toolbox.box",
     "UsageError": "hardwon.model.errors",
     "distill": "hardwon.api.shortcuts",
     "enqueue": "hardwon.hooks.queue",

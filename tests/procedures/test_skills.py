@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from hardwon.memory.workspace import Workspace
 from support.runs import START, answer, edit, encode, timeline
 
 SKILL = {
@@ -125,3 +126,29 @@ def test_approving_a_demoted_skill_overrules_the_runs_that_demoted_it(memory, pr
     assert delivered(project) == []
     memory.approve(shadow)
     assert (memory.procedures.demote_drifted(), stages(memory)) == ([], ["active"])
+
+
+@pytest.mark.parametrize("command", ["review", "why"])
+def test_whoever_approves_a_skill_is_shown_all_of_it(memory, shadow, cli, command):
+    shown = " ".join(cli(command, *[shadow] * (command == "why")).out.replace("│", "").split())
+    assert " ".join(memory.procedures.skills()[0].document.split()) in shown
+
+
+@pytest.mark.parametrize("proposer", ["local", "agent"])
+def test_with_nothing_due_no_old_session_is_read(memory, shadow, monkeypatch, proposer):
+    encode(memory, *runs(3, day=1))
+    write(memory)
+    encode(memory, chat := timeline("ls", day=2))
+    read, stored = set(), Workspace.timeline
+    monkeypatch.setattr("hardwon.procedures.history._parsed", {})
+    monkeypatch.setattr(Workspace, "timeline", lambda self, id: read.add(id) or stored(self, id))
+    memory.extract(proposer=proposer)
+    assert read == {chat.session.id}
+
+
+def test_a_changed_gate_is_noticed_with_no_new_session(memory):
+    encode(memory, *runs(4))
+    assert write(memory) == ([], "")
+    memory.configure("skills.min_runs", 4)
+    write(memory)
+    assert stages(memory) == ["shadow"]

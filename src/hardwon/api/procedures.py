@@ -9,13 +9,14 @@ from hardwon.model.procedure import (
     Guidance,
     RoutineInfo,
     Skill,
+    ToolInfo,
     Transition,
     TransitionDetails,
     WorkflowInfo,
     details_as,
 )
 from hardwon.policy.procedures.routines import obstacle, routines
-from hardwon.procedures import correcting, graph, history, skills
+from hardwon.procedures import correcting, graph, history, skills, toolsets
 from hardwon.steps import synthesizing
 
 
@@ -47,6 +48,7 @@ class Procedures(Facet):
                 trace=run.trace,
                 canonical_hash=run.canonical_hash,
                 outcome=run.outcome,
+                agent=run.agent,
             )
             for run in history.runs(self._workspace)
         ]
@@ -64,6 +66,7 @@ class Procedures(Facet):
                 requests=routine.requests,
                 last_run=routine.last_run,
                 obstacle=obstacle(routine, workspace.settings.skills, newest) or None,
+                agent=routine.agent,
             )
             for routine in routines(history.runs(workspace))
         ]
@@ -72,6 +75,12 @@ class Procedures(Facet):
     def skills(self) -> list[Skill]:
         """In every stage. Only the active ones are meant for an agent."""
         return list(skills.described(self._workspace))
+
+    @operation
+    def tools(self, agent: str, query: str | None = None) -> list[ToolInfo]:
+        """The tools that a toolbox's agent had in its last run: all, or those that match the query, the best first."""
+        tools = toolsets.kept(self._workspace, agent)
+        return tools if query is None else toolsets.matching(query, tools, toolsets.words)
 
     @operation
     def demote_drifted(self) -> list[Finding]:

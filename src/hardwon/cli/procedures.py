@@ -149,7 +149,7 @@ def routines(top: Top = 15, memory: MemoryDir = None, project: ProjectDir = None
         output.as_json(found)
         return
     for routine in found[:top]:
-        show(" → ".join(routine.steps))
+        show(" → ".join(routine.steps) + _whose(routine.agent))
         verdict = f"No skill: {routine.obstacle}" if routine.obstacle else "Passes the gates"
         show(f"  {routine.runs}. {verdict}.", style="dim")
     _rest(len(found), top, "routine")
@@ -169,13 +169,18 @@ def skills(
         return
     for skill in found:
         steps = " → ".join(skill.steps)
-        show(f"{(skill.finding or '')[:8]:<8}  {skill.stage:<9}  {skill.title or steps}")
+        show(f"{(skill.finding or '')[:8]:<8}  {skill.stage:<9}  {skill.title or steps}{_whose(skill.agent)}")
         measured = f"{steps}. Baseline {skill.baseline:.0%}; since then {skill.later}. " if skill.finding else ""
+        measured += "Proven. " if skill.proven and skill.stage == "shadow" else ""
         show(f"{'':21}{measured}{skill.reason}", style="dim")
         if full and skill.document:
             show(f"\n{skill.document}")
     if not found:
         say(f"No skills. `{summary.command('routines')}` shows what recurs, and why it is no skill yet.")
+
+
+def _whose(agent: str) -> str:
+    return f"  (agent {agent})" if agent else ""
 
 
 def _rest(total: int, top: int, noun: str) -> None:

@@ -14,6 +14,8 @@ from hardwon.model.timeline import SessionOutcome
 
 Outcome = SessionOutcome | Literal["unknown"]
 Stage = Literal["candidate", "shadow", "active", "demoted", "closed"]
+#: The host of a toolbox's run is this and its agent's name.
+TOOLBOX = "toolbox:"
 
 
 class Declaration(Entry, tag="declaration", kw_only=True):
@@ -30,6 +32,26 @@ class Dismissal(Entry, tag="dismissal", kw_only=True):
     id: str
     transition: str
     reason: str
+
+
+class Trial(Entry, tag="trial", kw_only=True):
+    """A skill's later runs passed the gates while it was still in shadow."""
+
+    id: str
+    finding: str
+
+
+class ToolInfo(Struct, kw_only=True):
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+
+
+class Toolset(Entry, tag="toolset", kw_only=True):
+    """The tools that an agent has, from its next run on."""
+
+    agent: str
+    tools: list[ToolInfo]
 
 
 class TransitionDetails(Struct, kw_only=True):
@@ -51,6 +73,8 @@ class SkillDetails(Struct, kw_only=True):
     succeeded: int = 0
     known: int = 0
     until: datetime | None = None
+    #: The toolbox's agent whose runs those were. It alone gets the skill. Empty for the project's hosts.
+    agent: str = ""
 
 
 D = TypeVar("D", TransitionDetails, SkillDetails)
@@ -137,6 +161,8 @@ class WorkflowInfo(Struct, kw_only=True):
     trace: list[str]
     canonical_hash: str
     outcome: Outcome
+    #: Of a toolbox's run, and likewise of routines and skills: its agent.
+    agent: str = ""
 
 
 class RoutineInfo(Struct, kw_only=True):
@@ -147,6 +173,7 @@ class RoutineInfo(Struct, kw_only=True):
     last_run: datetime | None
     #: The gate that keeps it from being a skill.
     obstacle: str | None
+    agent: str = ""
 
 
 class Skill(Struct, kw_only=True):
@@ -163,3 +190,4 @@ class Skill(Struct, kw_only=True):
     finding: str | None = None
     title: str | None = None
     document: str | None = None
+    agent: str = ""

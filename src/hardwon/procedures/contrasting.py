@@ -9,7 +9,7 @@ from hardwon.model.proposal import Proposal
 from hardwon.model.report import Dropped
 from hardwon.policy.procedures import grounding
 from hardwon.policy.procedures.transitions import Contrast, contrasts, transition_id
-from hardwon.policy.procedures.workflows import Workflow
+from hardwon.policy.procedures.workflows import Workflow, tally
 from hardwon.policy.verify import UnfoundedError
 from hardwon.procedures import history, showing
 from hardwon.procedures.graph import Graph
@@ -44,9 +44,15 @@ def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
     if showing.is_narrowed(desk):
         return
     workspace = desk.workspace
+    mark = history.Bookmark(workspace, TASK)
+    if (news := mark.news()) is not None and not tally(news).known:
+        mark.move()
+        return
     graph = Graph(workspace)
     found = {_key(each): each for each in contrasts(graph.runs) if transition_id(each.edge) not in graph.dismissed}
     judged = workspace.index.entries.read_by(workspace.project.id, TASK, found)
+    if judged.issuperset(found):
+        mark.move()
     known = [finding for findings in graph.findings.values() for finding in findings][:KNOWN_SHOWN]
     batch: dict[str, Contrast] = {}
     for key, contrast in found.items():

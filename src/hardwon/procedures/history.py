@@ -1,35 +1,72 @@
 """A project's runs, read from its episodes."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
+import msgspec
+
+from hardwon import files
+from hardwon.memory.index.database import EACH
 from hardwon.memory.index.sessions import SessionInfo
 from hardwon.memory.workspace import Workspace
+from hardwon.model.ids import digest
 from hardwon.policy.procedures.workflows import Workflow, once_each, runs_in
 
 #: Procedures are learned from this many of the newest sessions.
 MAX_SESSIONS = 1000
-#: The runs of the sessions read last, so that a server does not parse them again for every turn.
+#: The runs of the sessions read lately, so that a server does not parse them again for every turn.
 _parsed: dict[tuple[object, ...], list[Workflow]] = {}
 
 
-def runs(workspace: Workspace, *, after: datetime | None = None) -> list[Workflow]:
+def runs(workspace: Workspace, *, after: datetime | None = None, limit: int = MAX_SESSIONS) -> list[Workflow]:
     """Oldest first."""
-    index, project = workspace.index, workspace.project.id
-    erased = frozenset(index.erased())
-    current = {}
-    for info in index.sessions.all(project, limit=MAX_SESSIONS):
-        if after is None or info.ended > after:
-            # Files are immutable, so their names stand for what is in them.
-            key = (workspace.store.root, info.conversation, erased, *index.sessions.segments(project, info.id))
-            found = _parsed.get(key)
-            current[key] = _runs_of(workspace, info) if found is None else found
-    _parsed.clear()
-    _parsed.update(current)
-    return later(once_each(run for found in current.values() for run in found), after)
+    sessions = workspace.index.sessions.all(workspace.project.id, limit=limit)
+    return later(_read(workspace, (info for info in sessions if after is None or info.ended > after)), after)
 
 
 def later(runs: list[Workflow], after: datetime | None) -> list[Workflow]:
     return [run for run in runs if after is None or (run.time and run.time > after)]
+
+
+class Bookmark:
+    """Where the history stood when a job last had nothing to do, so that it need look only at what has come since.
+
+    `terms` are whatever else the job's answer depends on. A bookmark that is lost costs one full look.
+    """
+
+    def __init__(self, workspace: Workspace, job: str, *terms: object) -> None:
+        index, project = workspace.index, workspace.project.id
+        self._workspace, self._terms = workspace, digest(*terms)
+        self._file = workspace.store.local / "cache" / f"procedures-{digest(project, job)}.json"
+        self._sessions = index.sessions.all(project, limit=MAX_SESSIONS)
+        sql = f"select session, count(*) from segments where project = ? and session in {EACH} group by session"
+        self._segments: dict[str, int] = dict(index.db.run(sql, project, [info.id for info in self._sessions]))
+
+    def news(self) -> list[Workflow] | None:
+        """The runs of the sessions that are new or have grown. None if everything must be looked at."""
+        try:
+            terms, seen = msgspec.json.decode(self._file.read_bytes(), type=tuple[str, dict[str, int]])
+        except (FileNotFoundError, ValueError):
+            return None
+        changed = (info for info in self._sessions if seen.get(info.id) != self._segments.get(info.id))
+        return _read(self._workspace, changed) if terms == self._terms else None
+
+    def move(self) -> None:
+        files.write(self._file, msgspec.json.encode((self._terms, self._segments)), private=True, durable=False)
+
+
+def _read(workspace: Workspace, sessions: Iterable[SessionInfo]) -> list[Workflow]:
+    index, project = workspace.index, workspace.project.id
+    erased, read = frozenset(index.erased()), []
+    if len(_parsed) > 2 * MAX_SESSIONS:
+        _parsed.clear()
+    for info in sessions:
+        # Files are immutable, so their names stand for what is in them.
+        key = (workspace.store.root, info.conversation, erased, *index.sessions.segments(project, info.id))
+        if (found := _parsed.get(key)) is None:
+            found = _parsed[key] = _runs_of(workspace, info)
+        read += found
+    return once_each(read)
 
 
 def _runs_of(workspace: Workspace, info: SessionInfo) -> list[Workflow]:

@@ -9,7 +9,9 @@ from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Decision
 from hardwon.model.finding import CLOSED, Finding
 from hardwon.model.ids import digest
-from hardwon.model.procedure import Skill, SkillDetails, Stage, details_as
+from hardwon.model.procedure import Skill, SkillDetails, Stage, Tally, Trial, details_as
+from hardwon.model.proposal import Proposal
+from hardwon.model.settings import Skills
 from hardwon.policy import lifecycle
 from hardwon.policy.procedures import routines
 from hardwon.policy.procedures.routines import Routine
@@ -19,6 +21,8 @@ from hardwon.steps import deciding, synthesizing
 
 #: The kind of request in which a model writes skills.
 TASK = "skill"
+#: A skill that is in use has its newest runs among this many of the newest sessions.
+SESSIONS_TRIED_FIRST = 50
 
 
 @dataclass
@@ -45,44 +49,59 @@ class Written:
             return "demoted" if self.demoted else "closed"
         return "active" if self.finding.status == "active" else "shadow"
 
+    @property
+    def trial(self) -> Trial:
+        """What is recorded when it passes its shadow. After a demotion it must do so again."""
+        return Trial(id=digest("trial", self.finding.id, self.since), finding=self.finding.id)
+
+    def routine(self, runs: list[Workflow]) -> Routine:
+        steps, agent = self.details.steps, self.details.agent
+        return Routine(steps, routines.runs_of(steps, runs, agent) if steps else [], agent)
+
     def later_runs(self, runs: list[Workflow]) -> list[Workflow]:
-        return routines.runs_of(self.details.steps, history.later(runs, self.since)) if self.details.steps else []
+        return self.routine(history.later(runs, self.since)).runs
 
 
 def written(workspace: Workspace) -> list[Written]:
-    index, project = workspace.index, workspace.project.id
-    findings = index.findings.all(project, kinds=["skill"])
-    decisions = index.entries.of(Decision, project) if any(finding.decisions for finding in findings) else []
-    demotions = {decision.finding: decision for decision in decisions if decision.action == "demote"}
-    return [
-        Written(
-            finding,
-            details_as(SkillDetails, finding.details),
-            demotion := demotions.get(finding.id),
-            demoted=finding.status == "retired" and demotion is not None and demotion.id in finding.decisions,
-        )
-        for finding in findings
-    ]
+    findings = workspace.index.findings.all(workspace.project.id, kinds=["skill"])
+    return [_written(workspace, finding) for finding in findings]
 
 
 def candidates(workspace: Workspace, runs: list[Workflow], skills: Sequence[Written]) -> list[Routine]:
     """The routines that pass the gates and have no skill. After a demotion only later runs count."""
     gates, newest = workspace.settings.skills, workspace.index.sessions.newest(workspace.project.id)
-    standing = [skill.details.steps for skill in skills if not skill.demoted]
     eligible = []
     for routine in routines.routines(runs):
         for skill in skills:
-            if skill.demoted and routines.overlap(routine.steps, skill.details.steps):
+            is_own = skill.details.agent == routine.agent
+            if skill.demoted and is_own and routines.overlap(routine.steps, skill.details.steps):
                 routine.runs = history.later(routine.runs, skill.since)
         if not routines.obstacle(routine, gates, newest):
             eligible.append(routine)
-    return routines.distinct(eligible, gates, [Routine(steps, routines.runs_of(steps, runs)) for steps in standing])
+    return routines.distinct(eligible, gates, [skill.routine(runs) for skill in skills if not skill.demoted])
 
 
 def offer_id(routine: Routine, skills: Sequence[Written]) -> str:
     """A routine that got no skill is offered again when its runs have doubled, and so is one after a demotion."""
-    demotions = [skill.since for skill in skills if skill.demoted and skill.details.steps == routine.steps]
-    return digest(routine.steps, routine.tally.known.bit_length(), demotions)
+    same = (skill for skill in skills if (skill.details.agent, skill.details.steps) == (routine.agent, routine.steps))
+    demotions = [skill.since for skill in same if skill.demoted]
+    return digest(routine.agent, routine.steps, routine.tally.known.bit_length(), demotions)
+
+
+def due(workspace: Workspace, runs: list[Workflow], skills: Sequence[Written]) -> dict[str, Routine]:
+    """The candidates that no model has seen, by their `offer_id`."""
+    found = {offer_id(routine, skills): routine for routine in candidates(workspace, runs, skills)}
+    asked = workspace.index.entries.read_by(workspace.project.id, TASK, found)
+    return {id: routine for id, routine in found.items() if id not in asked}
+
+
+def bookmark(workspace: Workspace, job: str, skills: Sequence[Written]) -> history.Bookmark:
+    states = [(skill.finding.id, skill.stage, skill.since) for skill in skills]
+    return history.Bookmark(workspace, job, workspace.settings.skills, states)
+
+
+def is_proven(later: Tally, gates: Skills) -> bool:
+    return later.known >= gates.min_runs and later.succeeded / later.known >= gates.min_success_rate
 
 
 def described(workspace: Workspace) -> Iterator[Skill]:
@@ -97,10 +116,11 @@ def described(workspace: Workspace) -> Iterator[Skill]:
             reason=finding.reason,
             baseline=skill.baseline,
             later=later,
-            proven=later.known >= gates.min_runs and later.succeeded / later.known >= gates.min_success_rate,
+            proven=is_proven(later, gates),
             finding=finding.id,
             title=finding.title,
             document=render.preview(site, finding.rule or lifecycle.freeze(finding)),
+            agent=skill.details.agent,
         )
     for routine in candidates(workspace, runs, skills):
         offered = workspace.index.entries.read_by(workspace.project.id, TASK, [offer_id(routine, skills)])
@@ -111,6 +131,7 @@ def described(workspace: Workspace) -> Iterator[Skill]:
             stage="candidate",
             reason=f"Passes the gates: {routine.tally}. {fate}",
             baseline=routine.tally.rate or 0.0,
+            agent=routine.agent,
         )
 
 
@@ -118,10 +139,49 @@ def demote_drifted(workspace: Workspace) -> list[Finding]:
     """Take back the skills, active or in shadow, whose later runs fall short of their baseline."""
     with workspace.store.lock:
         live = [skill for skill in written(workspace) if skill.finding.status not in CLOSED and skill.since]
-        runs = history.runs(workspace, after=min(skill.since for skill in live if skill.since)) if live else []
-        demoted = []
-        for skill in live:
-            if reason := routines.drift(skill.baseline, skill.later_runs(runs), workspace.settings.skills):
+        if not live:
+            return []
+        mark = bookmark(workspace, "drift", live)
+        news, demoted = mark.news(), []
+        for skill in (skill for skill in live if news is None or skill.later_runs(news)):
+            if reason := routines.drift(skill.baseline, _newest_runs(workspace, skill), workspace.settings.skills):
                 workspace.record(deciding.decision(skill.finding, "demote", reason=f"{reason}.", automatic=True))
                 demoted.append(workspace.finding(skill.finding.id))
+        mark.move()
         return demoted
+
+
+def record_trials(workspace: Workspace, skills: Sequence[Written]) -> None:
+    """Note which of these have proven themselves before anyone approved them."""
+    with workspace.store.lock:
+        passed = trials(workspace)
+        for skill in (skill for skill in skills if skill.stage == "shadow" and skill.trial.id not in passed):
+            if is_proven(
+                tally(skill.later_runs(history.runs(workspace, after=skill.since))), workspace.settings.skills
+            ):
+                workspace.record(skill.trial)
+
+
+def trials(workspace: Workspace) -> set[str]:
+    return {trial.id for trial in workspace.index.entries.of(Trial, workspace.project.id)}
+
+
+def _written(workspace: Workspace, finding: Finding) -> Written:
+    details, demotion = details_as(SkillDetails, finding.details), None
+    for entry in sorted(workspace.index.entries.related(finding.proposals), key=lambda entry: entry.stamp.time):
+        if isinstance(entry, Decision) and entry.action == "demote" and entry.finding in finding.proposals:
+            demotion = entry
+        elif demotion and isinstance(entry, Proposal) and entry.id in finding.proposals:
+            # Earned again in the same words, it is the same finding, with a new baseline.
+            again = details_as(SkillDetails, entry.details)
+            details = again if again.steps == details.steps else details
+    in_force = finding.status == "retired" and demotion is not None and demotion.id in finding.decisions
+    return Written(finding, details, demotion, demoted=in_force)
+
+
+def _newest_runs(workspace: Workspace, skill: Written) -> list[Workflow]:
+    """Enough of its later runs to judge drift."""
+    runs = skill.later_runs(history.runs(workspace, after=skill.since, limit=SESSIONS_TRIED_FIRST))
+    if tally(runs).known >= routines.window(workspace.settings.skills):
+        return runs
+    return skill.later_runs(history.runs(workspace, after=skill.since))

@@ -6,6 +6,7 @@ import msgspec
 from pydantic import Field
 
 from hardwon.model.entry import Entry
+from hardwon.model.finding import Finding
 from hardwon.model.procedure import SkillDetails
 from hardwon.model.proposal import Proposal
 from hardwon.model.report import Dropped
@@ -51,13 +52,16 @@ def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
         return
     workspace = desk.workspace
     written = skills.written(workspace)
-    found = {
-        skills.offer_id(each, written): each for each in skills.candidates(workspace, history.runs(workspace), written)
-    }
-    asked = workspace.index.entries.read_by(workspace.project.id, TASK, found)
-    due = [key for key in found if key not in asked and wanted(key)]
-    for start in range(0, len(due), ROUTINES_SHOWN):
-        yield _request(desk, {key: found[key] for key in due[start : start + ROUTINES_SHOWN]}, written)
+    mark = skills.bookmark(workspace, TASK, written)
+    found = {} if mark.news() == [] else skills.due(workspace, history.runs(workspace), written)
+    if not found:
+        mark.move()
+    due = list(filter(wanted, found))
+    for agent in dict.fromkeys(found[key].agent for key in due):
+        own = [key for key in due if found[key].agent == agent]
+        known = [skill.finding for skill in written if not skill.demoted and skill.details.agent == agent]
+        for start in range(0, len(own), ROUTINES_SHOWN):
+            yield _request(desk, {key: found[key] for key in own[start : start + ROUTINES_SHOWN]}, known)
 
 
 def accept(desk: Desk, request: Request, answer: Drafts) -> Harvest:
@@ -73,7 +77,7 @@ def accept(desk: Desk, request: Request, answer: Drafts) -> Harvest:
     return harvest
 
 
-def _request(desk: Desk, batch: Mapping[str, Routine], written: Sequence[skills.Written]) -> Request:
+def _request(desk: Desk, batch: Mapping[str, Routine], known: Sequence[Finding]) -> Request:
     routines = {f"p{number}": routine for number, routine in enumerate(batch.values(), 1)}
     examples = {name: _examples(routine) for name, routine in routines.items()}
     runs = {run.id: run for shown in examples.values() for run in shown}
@@ -87,7 +91,7 @@ def _request(desk: Desk, batch: Mapping[str, Routine], written: Sequence[skills.
             "examples": examples,
             "runs": runs.values(),
             "names": {id: f"r{number}" for number, id in enumerate(runs, 1)},
-            "known": [skill.finding for skill in written if not skill.demoted],
+            "known": known,
             "lines": showing.lines,
         },
     )
@@ -104,11 +108,13 @@ def _examples(routine: Routine) -> list[Workflow]:
 
 def _baseline(routine: Routine) -> SkillDetails:
     ended = routine.tally
-    return SkillDetails(steps=routine.steps, succeeded=ended.succeeded, known=ended.known, until=routine.last_run)
+    return SkillDetails(
+        steps=routine.steps, succeeded=ended.succeeded, known=ended.known, until=routine.last_run, agent=routine.agent
+    )
 
 
 def _entries(desk: Desk, draft: Draft, details: SkillDetails, runs: list[Workflow]) -> list[Entry]:
-    runs = runs_of(details.steps, runs)
+    runs = runs_of(details.steps, runs, details.agent)
     _check(draft, details.steps, runs)
     details.preconditions, details.instructions, details.pitfalls = draft.preconditions, draft.steps, draft.pitfalls
     cited = [run for run in runs if run.outcome == "succeeded"][-RUNS_CITED:]
@@ -116,7 +122,8 @@ def _entries(desk: Desk, draft: Draft, details: SkillDetails, runs: list[Workflo
         kind="skill",
         category="procedure",
         title=draft.title,
-        text=draft.description,
+        # Equal texts are one finding, so this also keeps two agents' skills apart.
+        text=f"For the agent {details.agent}: {draft.description}" if details.agent else draft.description,
         detected=f"{' → '.join(details.steps)}: {details.succeeded} of {details.known} runs succeeded.",
         details=msgspec.to_builtins(details),
         evidence=[each for each in showing.evidence(desk.workspace, cited, details.steps) if each.origin != "typed"],

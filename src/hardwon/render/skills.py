@@ -24,6 +24,8 @@ MAX_DESCRIPTION = 1024
 
 def outlets(site: Site, rules: Sequence[Rule], result: Rendered) -> Iterator[Outlet]:
     """Every skill folder that any host loads, so that one which is no longer chosen is emptied."""
+    # A toolbox hands its agent's skills over by itself. No host has their tools.
+    rules = [rule for rule in rules if not details_as(SkillDetails, rule.details).agent]
     folders: dict[object, tuple[Source, bool, list[Piece]]] = {}
     for level in (Level(site, user=True), Level(site, user=False)):
         chosen = level.choose(level.hosts if level.user else level.hosts | TEAMMATES_HOSTS, _holds_skills)

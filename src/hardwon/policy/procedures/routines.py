@@ -19,6 +19,7 @@ class Routine(Struct):
     steps: Shape
     #: The runs that took these steps in a row, and those that failed part of the way through them.
     runs: list[Workflow]
+    agent: str = ""
 
     @property
     def canonical_hash(self) -> str:
@@ -38,29 +39,30 @@ class Routine(Struct):
 
 
 def routines(runs: Sequence[Workflow]) -> list[Routine]:
-    """Every sequence of two or more steps that two runs took, those that explain the most first."""
-    taken: dict[Shape, list[Workflow]] = defaultdict(list)
-    broken: dict[Shape, list[Workflow]] = defaultdict(list)
+    """Every sequence of two or more steps that two runs of one agent took, those that explain the most first."""
+    taken: dict[tuple[Shape, str], list[Workflow]] = defaultdict(list)
+    broken: dict[tuple[Shape, str], list[Workflow]] = defaultdict(list)
     for run in runs:
         for steps in _sequences(run.shape):
-            taken[steps].append(run)
+            taken[steps, run.agent].append(run)
         if _broke_off(run):
             for size in range(1, min(len(run.shape), MAX_STEPS) + 1):
-                broken[run.shape[-size:]].append(run)
+                broken[run.shape[-size:], run.agent].append(run)
     found = []
-    for steps, whole in taken.items():
+    for (steps, agent), whole in taken.items():
         if len(whole) > 1:
-            partial = [run for size in range(1, len(steps)) for run in broken.get(steps[:size], ())]
-            found.append(Routine(steps, list({run.id: run for run in whole + partial}.values())))
-    return sorted(found, key=lambda found: (-len(taken[found.steps]) * (len(found.steps) - 1), found.steps))
+            partial = [run for size in range(1, len(steps)) for run in broken.get((steps[:size], agent), ())]
+            found.append(Routine(steps, list({run.id: run for run in whole + partial}.values()), agent))
+    return sorted(found, key=lambda each: (-len(taken[each.steps, each.agent]) * (len(each.steps) - 1), each.steps))
 
 
-def runs_of(steps: Shape, runs: Iterable[Workflow]) -> list[Workflow]:
+def runs_of(steps: Shape, runs: Iterable[Workflow], agent: str = "") -> list[Workflow]:
     """The runs that count for or against one routine, in the order given."""
     starts = [steps[:size] for size in range(1, len(steps))]
     return [
         run
         for run in runs
+        if run.agent == agent
         if any(run.shape[at : at + len(steps)] == steps for at in range(len(run.shape)))
         or (_broke_off(run) and any(run.shape[-len(start) :] == start for start in starts))
     ]
@@ -88,7 +90,7 @@ def distinct(eligible: Iterable[Routine], gates: Skills, beside: Iterable[Routin
     kept = list(beside)
     known = len(kept)
     for routine in sorted(eligible, key=lambda found: -len(found.steps)):
-        alike = [other for other in kept if overlap(routine.steps, other.steps)]
+        alike = [other for other in kept if other.agent == routine.agent and overlap(routine.steps, other.steps)]
         explained = {run.id for other in alike for run in other.runs}
         own = tally(run for run in routine.runs if run.id not in explained)
         reordered = any(set(routine.steps) == set(other.steps) for other in alike)
@@ -97,10 +99,13 @@ def distinct(eligible: Iterable[Routine], gates: Skills, beside: Iterable[Routin
     return kept[known:]
 
 
+def window(gates: Skills) -> int:
+    return max(DRIFT_WINDOW, gates.min_runs)
+
+
 def drift(baseline: float, later: Sequence[Workflow], gates: Skills) -> str:
     """How a skill's newest runs fell short of its baseline, or nothing while they have not."""
-    window = max(DRIFT_WINDOW, gates.min_runs)
-    recent = tally([run for run in later if run.outcome != "unknown"][-window:])
+    recent = tally([run for run in later if run.outcome != "unknown"][-window(gates) :])
     if recent.known < gates.min_runs or round(baseline - recent.succeeded / recent.known, 9) < gates.max_drift:
         return ""
     return f"{recent.succeeded} of its last {recent.known} runs succeeded, against {baseline:.0%} before"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from hardwon.model.ids import digest
-from hardwon.model.procedure import Outcome, Tally
+from hardwon.model.procedure import TOOLBOX, Outcome, Tally
 from hardwon.model.timeline import Event, Session, Timeline
 from hardwon.policy.procedures.steps import Step, steps_of
 
@@ -31,6 +31,11 @@ class Workflow(Struct, kw_only=True):
     @property
     def canonical_hash(self) -> str:
         return canonical_hash(self.shape)
+
+    @property
+    def agent(self) -> str:
+        """The toolbox's agent that made it. Empty for a host's."""
+        return self.session.host.removeprefix(TOOLBOX) if self.session.host.startswith(TOOLBOX) else ""
 
     @property
     def trace(self) -> list[str]:

@@ -1,0 +1,55 @@
+"""What an agent is told before a run: its persona, and the approved skills that suit the request."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hardwon import render, templating
+from hardwon.memory.workspace import Workspace
+from hardwon.model.decision import Rule
+from hardwon.model.procedure import SkillDetails, details_as
+from hardwon.procedures import skills, toolsets
+from hardwon.steps import synthesizing
+
+Role = Literal["user", "developer"]
+SKILLS_GIVEN = 3
+_TAG = re.compile(r"<(?=\s*/?\s*skills?\b)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Briefing:
+    system: str = ""
+    context: str = ""
+    skills: list[str] = field(default_factory=list)
+
+
+def brief(
+    workspace: Workspace, agent: str, request: str, *, tools: Collection[str], persona: str, role: Role
+) -> Briefing:
+    written = skills.written(workspace)
+    usable = [rule for skill in written if (rule := skill.finding.rule) and _serves(rule, agent, tools)]
+    if len(usable) > SKILLS_GIVEN:
+        usable = toolsets.matching(request, usable, lambda rule: f"{rule.title} {rule.text}")[:SKILLS_GIVEN]
+    passed = skills.trials(workspace) if role == "developer" else set()
+    trusted = {skill.finding.id for skill in written if skill.trial.id in passed}
+    binding = _worded(workspace, [rule for rule in usable if rule.id in trusted], "developer")
+    return Briefing(
+        system="\n\n".join(filter(None, [persona, binding])),
+        context=_worded(workspace, [rule for rule in usable if rule.id not in trusted], "user"),
+        skills=[rule.id for rule in usable],
+    )
+
+
+def _serves(rule: Rule, agent: str, tools: Collection[str]) -> bool:
+    """A skill that needs a tool which the agent no longer has is held back."""
+    details = details_as(SkillDetails, rule.details)
+    return details.agent == agent and all(step in tools for step in details.steps)
+
+
+def _worded(workspace: Workspace, rules: list[Rule], role: Role) -> str:
+    if not rules:
+        return ""
+    site = synthesizing.site(workspace)
+    documents = [_TAG.sub("‹", render.preview(site, rule)).strip() for rule in rules]
+    return templating.render(workspace.store.root, "templates", "toolbox.md.j2", documents=documents, role=role)
