@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.answers import answer_to, distill, pattern
+from support.answers import answer_to, distill, pattern, repeat
 from support.claude_code import Transcript
 from support.files import snapshot
 
@@ -87,6 +87,25 @@ def test_only_the_new_events_of_a_grown_session_are_sent(memory, project, home):
     [request] = requests(memory)
     assert request.prompt.endswith(f"agent: Done.\n[e1] PERSON: {UV}\n</session>\n")
     assert "footer" not in request.prompt
+
+
+def test_an_earlier_remark_counts_once_its_lesson_is_known(memory, project, home):
+    Transcript("earlier", cwd=project).user("can we add a test for this?").user("Now the footer.").install(home)
+    distill(memory)
+    Transcript("later", cwd=project, day=1).user("Every fix needs a test, you know.").install(home)
+    script = [
+        pattern("Add a test with every fix.", "needs a test", paths=["api/**"]),
+        repeat("every fix", "add a test for"),
+    ]
+
+    distill(memory, script=script)
+
+    [finding] = memory.findings()
+    assert ([cited.quote for cited in finding.evidence], finding.paths) == (
+        ["add a test for", "needs a test"],
+        ["api/**"],
+    )
+    assert requests(memory) == []
 
 
 def test_a_huge_tool_result_gives_a_bounded_request(memory, project, home):

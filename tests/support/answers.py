@@ -40,8 +40,20 @@ def verdict(finding, relation, other=""):
     return write
 
 
+def repeat(finding, quote):
+    """Finds `quote` to be a repeat of the new finding that holds the words `finding`."""
+
+    def write(prompt):
+        events = labels_of(prompt, quote, "e") if "<said>\n" in prompt else []
+        return {"repeats": [{"finding": label_of(prompt, finding, "n"), "event": e, "quote": quote} for e in events]}
+
+    return write
+
+
 def answer_to(prompt, script):
-    answer = {"verdicts": []} if "<new>\n" in prompt else {"patterns": [], "transitions": [], "skills": []}
+    answer = (
+        {"verdicts": [], "repeats": []} if "<new>\n" in prompt else {"patterns": [], "transitions": [], "skills": []}
+    )
     for write in script:
         for field, items in write(prompt).items():
             answer.setdefault(field, []).extend(items)

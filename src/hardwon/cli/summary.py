@@ -124,5 +124,5 @@ def _rehearsal(report: "Extracted") -> None:
     cost = f", for about {report.usd:.2f} USD" if report.usd else ""
     show(f"Would send {count(len(report.requests), 'request')} of {size}{cost}.")
     if report.requests:
-        show("Comparing what they find takes one more request per 100 findings. --json shows the full text.")
+        show("Comparing and recounting what they find takes a few smaller requests. --json shows the full text.")
     show("This was a dry run: nothing was sent or changed.")

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from hardwon.propose.desk import Desk
     from hardwon.propose.request import Task
 
-#: In the order in which a run takes them. Reconciling is last, as it compares what the others found.
+#: In the order in which a run takes them. The last two work on what the others found.
 TASKS = {
     "propose": "hardwon.propose.proposing",
     "contrast": "hardwon.procedures.contrasting",
     "skill": "hardwon.procedures.writing",
     "reconcile": "hardwon.propose.reconciling",
+    "recount": "hardwon.propose.recounting",
 }
 PROPOSERS = {
     "claude": "hardwon.propose.claude",

@@ -1,8 +1,10 @@
 """From the answer to a propose request to ledger entries."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
+from hardwon.memory.workspace import Workspace
 from hardwon.model.entry import Entry
 from hardwon.model.proposal import Evidence, Verdict
 from hardwon.model.reflection import Digest, Rating
@@ -16,13 +18,31 @@ from hardwon.propose.desk import Desk
 from hardwon.propose.request import Harvest, Request, label
 
 
+class Lines:
+    """The events behind a request's labels."""
+
+    def __init__(self, workspace: Workspace, request: Request) -> None:
+        self._workspace, self._labels = workspace, request.labels
+        self.timeline = cache(workspace.timeline)
+
+    def event(self, written: str) -> tuple[Timeline, Event]:
+        match self._labels.get(label(written)):
+            case [session, id] if timeline := self.timeline(session):
+                if event := next((event for event in timeline.events if event.id == id), None):
+                    return timeline, event
+        raise UnfoundedError(f"the request has no line {written[:20]!r}")
+
+    def cite(self, citation: schemas.Citation) -> Evidence:
+        timeline, event = self.event(citation.event)
+        author = self._workspace.index.sessions.author(self._workspace.project.id, timeline.session.id)
+        return cite(timeline.session, event, citation.quote, author=author)
+
+
 class Harvester:
     def __init__(self, desk: Desk, request: Request) -> None:
         self._workspace, self._by, self._request = desk.workspace, desk.by, request
+        self._lines = Lines(desk.workspace, request)
         self._harvest = Harvest()
-        timelines = (desk.workspace.timeline(session) for session in request.sessions)
-        self._timelines = {timeline.session.id: timeline for timeline in timelines if timeline}
-        self._events = {(id, event.id): event for id, timeline in self._timelines.items() for event in timeline.events}
 
     def gather(self, answer: schemas.Proposals) -> Harvest:
         items = [
@@ -55,7 +75,8 @@ class Harvester:
         known = self._workspace.index.findings.get(wording) if wording else None
         draft = claim.draft(evidence, self._by)
         draft.personal |= bool(known and known.personal)
-        proposal = admit(self._workspace, draft, (self._timelines[cited.session].session.cwd for cited in evidence))
+        timelines = (self._lines.timeline(cited.session) for cited in evidence)
+        proposal = admit(self._workspace, draft, (timeline.session.cwd for timeline in timelines if timeline))
         yield proposal
         if known:
             yield Verdict(subject=proposal.id, relation="same", other=wording, personal=proposal.personal)
@@ -66,9 +87,8 @@ class Harvester:
         faults = []
         for citation in claim.evidence:
             try:
-                timeline, event = self._event(citation.event)
-                author = self._workspace.index.sessions.author(self._request.project, timeline.session.id)
-                evidence.setdefault(event.id, cite(timeline.session, event, citation.quote, author=author))
+                cited = self._lines.cite(citation)
+                evidence.setdefault(cited.event, cited)
             except UnfoundedError as fault:
                 faults.append(fault)
         if faults and not evidence:
@@ -76,24 +96,18 @@ class Harvester:
         self._harvest.dropped += (Dropped(f"A citation of {_name(claim)!r}", str(fault)) for fault in faults)
         return list(evidence.values())
 
-    def _event(self, written: str) -> tuple[Timeline, Event]:
-        meant = self._request.labels.get(label(written))
-        if not isinstance(meant, list) or (meant[0], meant[1]) not in self._events:
-            raise UnfoundedError(f"the request has no line {written[:20]!r}")
-        return self._timelines[meant[0]], self._events[meant[0], meant[1]]
-
     def _digest(self, account: schemas.Account) -> Digest:
         session = self._request.labels.get(label(account.session))
-        if not isinstance(session, str) or session not in self._timelines:
+        if not isinstance(session, str) or not (timeline := self._lines.timeline(session)):
             raise UnfoundedError(f"the request has no session {account.session[:20]!r}")
         read = set(self._request.read)
-        times = [event.time for event in self._timelines[session].events if event.time and event.id in read]
+        times = [event.time for event in timeline.events if event.time and event.id in read]
         return Digest(
             session=session, time=max(times, default=None), personal=True, **self._written(account, "session")
         )
 
     def _rating(self, rating: schemas.Rating) -> Rating:
-        timeline, event = self._event(rating.event)
+        timeline, event = self._lines.event(rating.event)
         if event.origin != "typed" or not 1 <= rating.value <= 10:
             raise UnfoundedError("a rating needs the person's own words, and a value from 1 to 10")
         reply = timeline.reply_before(event)

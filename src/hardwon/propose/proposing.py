@@ -10,7 +10,7 @@ from hardwon.propose import packing
 from hardwon.propose.desk import Desk
 from hardwon.propose.harvesting import Harvester
 from hardwon.propose.packing import Turn
-from hardwon.propose.request import Harvest, Request
+from hardwon.propose.request import Harvest, Request, labelled
 from hardwon.propose.schemas import Proposals
 
 SCHEMA = Proposals
@@ -46,7 +46,7 @@ def _request(desk: Desk, batch: list[Turn]) -> Request:
         excerpts.append({"label": f"s{number}", "date": min(times).date() if times else "unknown", "lines": shown})
 
     nearest = retrieval.relevant(desk.workspace, said, KNOWN_SHOWN, kinds=(*RULE_KINDS, *NOTE_KINDS))
-    known = {f"k{number}": finding for number, finding in enumerate(nearest, 1)}
+    known = labelled("k", nearest)
     labels |= {label: finding.wording for label, finding in known.items()}
     labels |= {f"s{number}": session for number, (session, _) in enumerate(by_session, 1)}
     return desk.request(

@@ -14,7 +14,7 @@ from hardwon.model.report import Dropped
 from hardwon.policy.verify import UnfoundedError
 from hardwon.propose import schemas
 from hardwon.propose.desk import Desk
-from hardwon.propose.request import Harvest, Request, label
+from hardwon.propose.request import Harvest, Request, label, labelled
 
 SCHEMA = schemas.Verdicts
 KINDS = (*RULE_KINDS, *NOTE_KINDS)
@@ -28,9 +28,9 @@ def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
     lines = desk.written() if due else []
     for start in range(0, len(due), NEW_SHOWN):
         batch = due[start : start + NEW_SHOWN]
-        new = _labelled("n", batch)
-        known = _labelled("k", _neighbours(desk.workspace, batch))
-        written = _labelled("w", _nearest_lines(lines, batch))
+        new = labelled("n", batch)
+        known = labelled("k", _neighbours(desk.workspace, batch))
+        written = labelled("w", _nearest_lines(lines, batch))
         if len(new) + len(known) + len(written) == 1:
             continue  # it stays due until there is something to compare it with
         labels: dict[str, Any] = {name: finding.wording for name, finding in (new | known).items()}
@@ -91,10 +91,6 @@ def _nearest_lines(lines: list[Place], batch: list[Finding]) -> list[Place]:
 
     nearest = set(sorted(lines, key=closeness, reverse=True)[:WRITTEN_SHOWN])
     return [place for place in lines if place in nearest]
-
-
-def _labelled(prefix: str, things: list[Any]) -> dict[str, Any]:
-    return {f"{prefix}{number}": thing for number, thing in enumerate(things, 1)}
 
 
 def _verdict(workspace: Workspace, request: Request, said: schemas.Verdict) -> list[Verdict]:

@@ -1,9 +1,9 @@
 """A request to a model, and what every kind of request must provide."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from hardwon.propose.answer import Answer
     from hardwon.propose.desk import Desk
 
+T = TypeVar("T")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_TAG = re.compile(r"<(?=\s*/?\s*(?:session|known|new|written|trace|run)\b)", re.IGNORECASE)
+_TAG = re.compile(r"<(?=\s*/?\s*(?:session|known|new|said|written|trace|run)\b)", re.IGNORECASE)
 
 
 class Request(Struct, kw_only=True):
@@ -69,3 +70,7 @@ def quoted(text: str, limit: int = 2000) -> str:
 def label(written: str) -> str:
     """A label as a model may write it back: `[E12]` is `e12`."""
     return written.strip("[] ").lower()
+
+
+def labelled(prefix: str, things: Iterable[T]) -> dict[str, T]:
+    return {f"{prefix}{number}": thing for number, thing in enumerate(things, 1)}

@@ -132,3 +132,13 @@ class Verdicts(Answer):
     """How the new findings stand to the rest."""
 
     verdicts: list[Verdict]
+
+
+class Repeat(Citation):
+    finding: str = Field(description="The label of the finding that it repeats, such as n3.")
+
+
+class Repeats(Answer):
+    """The messages that repeat a finding."""
+
+    repeats: list[Repeat]
