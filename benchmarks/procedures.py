@@ -51,6 +51,7 @@ def measure(sessions: int) -> dict[str, float]:
             work(memory, sessions, day=1)
             answer(memory)
             return {
+                "status, for comparison": seconds(memory.status),
                 "nothing new, local": seconds(lambda: memory.extract(proposer="local")),
                 "nothing new, agent": seconds(lambda: memory.extract(proposer="agent")),
                 "one new session, local": seconds(lambda: memory.extract(proposer="local"), lambda: work(memory, 1, 2)),
