@@ -1,6 +1,7 @@
 """Writes docs/commands.md and docs/settings.md from the program. A test fails when they are stale."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -21,8 +22,8 @@ def commands() -> str:
         GENERATED,
         "# Commands\n",
         "`--memory DIR`, `--project DIR` and `--json` follow a command's name. Exit 0 is success, 1 a failure or",
-        "unfinished work, 2 a usage error. Data goes to standard output, messages to standard error. Without a terminal",
-        "nothing prompts: `--yes` confirms.",
+        "unfinished work, 2 a usage error. Data goes to standard output, messages to standard error. Without a",
+        "terminal nothing prompts: `--yes` confirms.",
     ]
     top: Any = typer.main.get_command(cli.build())
     panels: dict[str, list[Any]] = {}
@@ -39,7 +40,7 @@ def settings() -> str:
     lines = [
         GENERATED,
         "# Settings\n",
-        "Your own are in `config.toml` in [the memory](memory.md), and a project's in its `.hardwon.toml`, which wins.",
+        "Your own are in `config.toml` in [the memory](memory.md), and a project's in `.hardwon.toml`, which wins.",
         "`hardwon config` shows each value and where it came from. A mistyped key or value is an error that names it.\n",
         "A file that came with a clone cannot lessen redaction, raise spending or send data anywhere. Until you run",
         f"`hardwon trust`, only these keys of it count: {harmless}.",
@@ -72,7 +73,7 @@ def _argument(argument: Any) -> str:
 
 
 def _option(option: Any) -> str:
-    choices = "|".join(map(str, getattr(option.type, "choices", ())))
+    choices = "|".join(re.findall(r"'([\w-]+)'", str(option.type_descriptor.annotation).partition("Literal")[2]))
     value = "" if option.is_flag else f" {option.metavar or choices or option.name.upper()}"
     return "/".join([option.opts[0], *option.secondary_opts]) + value
 
