@@ -41,8 +41,8 @@ def settings() -> str:
         GENERATED,
         "# Settings\n",
         "Your own are in `config.toml` in [the memory](memory.md), and a project's in `.hardwon.toml`, which wins.",
-        "`hardwon config` shows each value and where it came from. A mistyped key or value is an error that names it.\n",
-        "A file that came with a clone cannot lessen redaction, raise spending or send data anywhere. Until you run",
+        "`hardwon config` shows each value and where it came from. A mistyped key or value is named.\n",
+        "A file that came with a clone cannot lessen redaction, raise spending or send data out. Until you run",
         f"`hardwon trust`, only these keys of it count: {harmless}.",
     ]
     for section, options in groupby(config.options(), lambda option: option.key.rpartition(".")[0]):

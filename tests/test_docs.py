@@ -12,6 +12,7 @@ import pytest
 import typer
 from markdown_it import MarkdownIt
 
+import hardwon
 from hardwon import cli
 from hardwon.memory import config
 
@@ -43,7 +44,7 @@ def test_the_reference_pages_are_current():
 def test_python_examples_run(source, project, fixtures, monkeypatch):
     shutil.copytree(fixtures / "claude-code" / "shop", "transcripts")
     monkeypatch.setattr("sys.stdin", io.StringIO("{}"))
-    monkeypatch.setenv("HARDWON_OFF", "1")  # no example leaves a worker behind
+    hardwon.Memory.open().configure("triggers.session_end", False)  # no example leaves a worker behind
 
     exec(compile(source, "example", "exec"), {"__name__": "__main__"})
 
@@ -63,7 +64,9 @@ def test_the_readmes_commands_run(cli, project, fixtures):
 
 @each_page
 def test_every_command_and_option_that_is_named_exists(page):
-    code = "\n".join(token.content for token in tokens(page) if token.type in ("fence", "code_inline"))
+    code = "\n".join(
+        token.content for token in tokens(page) if token.type == "code_inline" or token.info in ("sh", "console")
+    )
     for line in re.findall(r"^(?:\$ )?hardwon ([a-z][^#|\n]*)", code, re.MULTILINE):
         command = typer.main.get_command(cli.build())
         for word in line.split():
