@@ -72,7 +72,7 @@ def extract(workspaces: Iterable[Workspace], proposer: str, options: Options, me
 def conclude(desk: Desk) -> None:
     """Add to the report what the desk's work has left in its project."""
     index, project, report = desk.workspace.index, desk.workspace.project.id, desk.report
-    report.learned += {finding.id: finding for id in desk.proposed if (finding := index.findings.get(id))}.values()
+    report.learned += index.findings.holding(desk.proposed)
     report.waiting += index.findings.count_waiting(project)
     report.unread += index.sessions.count_unread(project)
 
