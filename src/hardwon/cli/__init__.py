@@ -1,16 +1,19 @@
 """The command line: thin, over the public API. Each module holds one group of commands."""
 
+import gc
 import io
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from hardwon.cli import output
+from hardwon.cli.group import Group
 from hardwon.model.errors import HardwonError, UsageError
 
-#: In the order of `--help`.
+#: Within a group of `--help`, commands stand in this order.
 MODULES = (
     "learning",
     "review",
@@ -26,9 +29,12 @@ MODULES = (
 )
 
 
-def build() -> typer.Typer:
+def build(command: str = "") -> typer.Typer:
+    """All commands or, to start sooner, only those of the module that has this one."""
     app = typer.Typer(
         name="hardwon",
+        cls=Group,
+        rich_markup_mode=None,  # loading rich would double the time of --help
         help="Never tell your agent twice: turns your sessions with coding agents into the rules they load.",
         epilog="Start with `hardwon distill`, then `hardwon review`.",
         no_args_is_help=True,
@@ -37,21 +43,32 @@ def build() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for name in MODULES:
-        app.add_typer(import_module(f"hardwon.cli.{name}").app)
+    holder = next((part for part in _parts() if command in _commands(part)), None)
+    for part in [holder] if holder else _parts():
+        app.add_typer(part)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # imports and episodes are many objects, and hardly any garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe on Windows would otherwise get a code page that cannot hold people's words.
             stream.reconfigure(encoding="utf-8", errors="replace")
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        build()(arguments, prog_name="hardwon")
+        build(*words[:1])(arguments, prog_name="hardwon")
     except (HardwonError, OSError) as error:
         output.say(f"Error: {error}", style="red")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _parts() -> Iterator[typer.Typer]:
+    return (import_module(f"hardwon.cli.{name}").app for name in MODULES)
+
+
+def _commands(part: typer.Typer) -> set[str]:
+    return {info.name or info.callback.__name__ for info in part.registered_commands if info.callback}
 
 
 def _version(asked: bool) -> None:

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
-from hardwon.hosts.reading import Reading
 from hardwon.model.errors import UnreadableError
-from hardwon.model.timeline import Timeline
+
+if TYPE_CHECKING:
+    from hardwon.hosts.reading import Reading
+    from hardwon.model.timeline import Timeline
 
 HEAD_BYTES = 64 * 1024
 
@@ -30,10 +32,10 @@ class Host(Protocol):
     def recognises(self, path: Path, head: bytes) -> bool:
         """Whether a file that begins with `head` is this host's. Content decides, not the name."""
 
-    def directory(self, reading: Reading) -> str | None:
+    def directory(self, reading: "Reading") -> str | None:
         """The first working directory, if that can be had without reading the whole file."""
 
-    def read(self, reading: Reading) -> Iterator[Timeline]:
+    def read(self, reading: "Reading") -> "Iterator[Timeline]":
         """The file's sessions. Raises `UnreadableError` when nothing can be made of it."""
 
 
