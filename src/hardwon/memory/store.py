@@ -3,19 +3,21 @@
 import shutil
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 from filelock import BaseFileLock, FileLock
+from msgspec.structs import replace
 
 from hardwon import files
 from hardwon.memory import config, layout, mending, revising
 from hardwon.memory.index import Index
 from hardwon.memory.index.database import Database
 from hardwon.memory.index.entries import decode
-from hardwon.memory.index.index import spared
+from hardwon.memory.index.index import Written, spared
 from hardwon.memory.masks import Masks
 from hardwon.model.entry import UNSTAMPED, Entry, Link, Tombstone, now
 from hardwon.model.settings import Settings
@@ -24,6 +26,8 @@ from hardwon.policy.erasure import line_id
 
 #: Folders in local/ that may quote anything, and that nothing depends on. Every erasure empties them.
 DISPOSABLE = ("requests", "cache", "logs", "exports", mending.SET_ASIDE)
+#: Events in one file at most, so that a long session is never held twice over.
+SEGMENT = 2000
 
 
 class Store:
@@ -33,6 +37,7 @@ class Store:
         self.backups = self.local / "backups"
         self.author = settings.author
         self._settings = settings
+        self._index: Index | None = None
 
     @cached_property
     def lock(self) -> BaseFileLock:
@@ -44,25 +49,35 @@ class Store:
         """Held while requests are claimed, paid for and answered. Take it before `lock`, never after."""
         return self._lock("work")
 
-    @cached_property
+    # Not a cached_property: in Python 3.11 all instances share its lock, which would deadlock with `lock`.
+    @property
     def index(self) -> Index:
-        with self.lock:
-            try:
-                return self._open_index()
-            except sqlite3.DatabaseError as error:
-                if not is_damage(error):
-                    raise
-                Database(self.local).destroy()
-                return self._open_index()
+        if self._index is None:
+            with self.lock:
+                try:
+                    self._index = self._open_index()
+                except sqlite3.DatabaseError as error:
+                    if not is_damage(error):
+                        raise
+                    Database(self.local).destroy()
+                    self._index = self._open_index()
+        return self._index
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Many writes for the cost of one commit. If it breaks off, the next refresh takes up what was written."""
+        with self.lock, self.index.db.transaction():
+            yield
 
     def refresh(self) -> None:
         """See what other processes have written."""
-        if "index" in self.__dict__:
+        if self._index:
             with self.lock:
                 self.index.refresh()
 
     def close(self) -> None:
-        if index := self.__dict__.pop("index", None):
+        index, self._index = self._index, None
+        if index:
             index.db.close()
 
     def discard_index(self) -> None:
@@ -74,34 +89,36 @@ class Store:
     def record(self, project: str, entries: Sequence[Entry]) -> None:
         """Append entries as one file, or as two if some are personal. The shared one, with progress, is last."""
         with self.lock:
-            index, written, time = self.index, [], now()
+            index, written, time = self.index, Written(), now()
             for personal in (True, False):
                 if lines := [_line(entry) for entry in entries if entry.personal == personal]:
-                    written.append(self._write(layout.header(project, _audience(personal), self.author, time), lines))
+                    written |= self._write(layout.header(project, _audience(personal), self.author, time), lines)
             index.add(written)
 
     def timeline(self, project: str, session: str) -> Timeline | None:
         """A session's segments as one episode."""
-        if timeline := self._stored(project, session):
-            timeline.events = [event for event in timeline.events if not is_archived(event)]
-        return timeline
+        if not (segments := self.index.sessions.segments(project, session)):
+            return None
+        events: dict[str, Event] = {}
+        for event in self._events(segments, self.index.erased()):
+            if (known := events.get(event.id)) is None or is_archived(known) or _adds_to(known, event):
+                events[event.id] = event
+        return Timeline(_session(segments), [event for event in events.values() if not is_archived(event)])
 
     def add_episode(self, project: str, timeline: Timeline, *, personal: bool = False) -> int:
-        """Store what is new in a timeline as a further segment. Returns how many events that was."""
+        """Store what is new in a timeline as further segments. Returns how many events that was."""
         with self.lock:
             index, session = self.index, timeline.session
             erased, header = index.erased(), layout.header(project, _audience(personal), self.author, now())
-            header.session, header.sequence = session, len(index.sessions.segments(project, session.id))
+            header.session, segments = session, index.sessions.segments(project, session.id)
             if revising.is_erased(header, erased):
                 return 0
-            stored = self._stored(project, session.id)
-            known = {event.id: event for event in stored.events} if stored else {}
-            new = [
-                event for event in timeline.events if event.id not in erased and _adds_to(known.get(event.id), event)
-            ]
-            if new or not stored or session.outcome not in (None, stored.session.outcome):
-                # An episode can be read again from its transcript. An answer would have to be paid for again.
-                index.add([self._write(header, [msgspec.json.encode(event) for event in new], durable=False)])
+            new = {event.id: event for event in timeline.events if event.id not in erased}
+            for known in self._events(segments, erased):
+                if known.id in new and not _adds_to(known, new[known.id]):
+                    del new[known.id]
+            if new or not segments or session.outcome not in (None, _session(segments).outcome):
+                self._add_segments(replace(header, sequence=len(segments)), list(new.values()))
             return len(new)
 
     def record_links(self, project: str) -> None:
@@ -198,23 +215,23 @@ class Store:
         """The backups inside the memory, by name."""
         return sorted(folder for folder in self.backups.glob("[!.]*") if folder.is_dir())
 
-    def _stored(self, project: str, session: str) -> Timeline | None:
-        facts: dict[str, object] = {}
-        events: dict[str, Event] = {}
-        segments = self.index.sessions.segments(project, session)
-        erased = self.index.erased() if segments else set()
+    def _events(self, segments: dict[str, layout.Header], erased: set[str]) -> Iterator[Event]:
         for path, header in segments.items():
-            facts |= msgspec.to_builtins(header.session)
             for line in spared(layout.read(self.root, path).lines, erased):
-                if not (event := decode(line, Event)):
-                    continue
-                if (known := events.get(event.id)) is None or is_archived(known) or _adds_to(known, event):
+                if event := decode(line, Event):
                     event.source = header.session.source if header.session else None
-                    events[event.id] = event
-        return Timeline(msgspec.convert(facts, Session), list(events.values())) if facts else None
+                    yield event
 
-    def _write(self, header: layout.Header, lines: list[bytes], *, durable: bool = True) -> str:
-        return layout.write(self.root, *_edited(Masks(self.local).line, header, lines), durable=durable)
+    def _add_segments(self, header: layout.Header, events: list[Event]) -> None:
+        for start in range(0, len(events) or 1, SEGMENT):
+            lines = list(map(msgspec.json.encode, events[start : start + SEGMENT]))
+            # An episode can be read again from its transcript. An answer would have to be paid for again.
+            self.index.add(self._write(header, lines, durable=False))
+            header.sequence += 1
+
+    def _write(self, header: layout.Header, lines: list[bytes], *, durable: bool = True) -> Written:
+        header, lines = _edited(Masks(self.local).line, replace(header, lines=len(lines)), lines)
+        return {layout.write(self.root, header, lines, durable=durable): layout.StoredFile(header, lines)}
 
     def _open_index(self) -> Index:
         db = Database(self.local)
@@ -254,11 +271,15 @@ def _edited(
 
 
 def _line(entry: Entry) -> bytes:
-    return msgspec.json.encode(msgspec.structs.replace(entry, stamp=UNSTAMPED))
+    return msgspec.json.encode(replace(entry, stamp=UNSTAMPED))
 
 
-def _adds_to(known: Event | None, event: Event) -> bool:
-    """An event is new, or is a call that was still running when it was stored."""
-    if known is None:
-        return True
+def _session(segments: dict[str, layout.Header]) -> Session:
+    """Each fact as the latest segment that states it has it."""
+    stated = (fact for header in segments.values() for fact in msgspec.to_builtins(header.session).items())
+    return msgspec.convert(dict(stated), Session)
+
+
+def _adds_to(known: Event, event: Event) -> bool:
+    """Whether it tells how a call ended that was still running when it was stored."""
     return bool(known.call and event.call and known.call.outcome == "unknown" != event.call.outcome)

@@ -15,12 +15,14 @@ from hardwon.memory.workspace import Workspace
 from hardwon.model.errors import UnreadableError, UsageError
 from hardwon.model.meter import Meter, silent
 from hardwon.model.report import Encoded, Skipped
-from hardwon.model.timeline import Session
+from hardwon.model.timeline import Session, Timeline
 
 #: In a folder, a file that no host recognises is reported only if its name promised a transcript.
 LIKELY_SUFFIXES = (".jsonl", ".json", ".zst")
 POSSIBLE_SUFFIXES = (*LIKELY_SUFFIXES, ".db", ".sqlite", ".vscdb", ".md", ".txt")
 PROBLEMS_LISTED = 5
+#: Events that are read before any is stored. Others wait while they are, for a fraction of a second.
+BATCH = 20_000
 
 
 class _Sighting(msgspec.Struct):
@@ -52,6 +54,10 @@ class Encoder:
         self._workspace, self._everywhere, self._session, self._meter = workspace, everywhere, session, meter
         self._report = Encoded()
         self._read: dict[str, set[str]] = defaultdict(set)
+        #: What waits to be stored: episodes with their projects, and then what was seen of their transcripts.
+        self._episodes: list[tuple[str, Timeline]] = []
+        self._seen: dict[Path, _Seen] = {}
+        self._waiting = 0
         #: The projects that the sessions went to.
         self.workspaces = {workspace.project.id: workspace}
 
@@ -63,6 +69,7 @@ class Encoder:
         for done, (path, host) in enumerate(found.items()):
             self._meter("Reading transcripts", done, len(found))
             self._encode(path, host)
+        self._store()
         self._meter("Reading transcripts", len(found), len(found))
         with workspace.store.lock:
             workspace.projects.save()
@@ -131,10 +138,24 @@ class Encoder:
                     again = host.read(Reading(path, place.redactor, reading.roots))
                     timeline = next(each for each in again if each.session.id == timeline.session.id)
                 if place:
-                    self._report.new_events += workspace.store.add_episode(place.project.id, timeline)
+                    self._queue(place.project.id, timeline)
             seen.problems = _abridged(reading.problems)
-        workspace.index.note_transcript(path, msgspec.json.encode(seen))
+        self._seen[path] = seen
         return seen
+
+    def _queue(self, project: str, timeline: Timeline) -> None:
+        self._episodes.append((project, timeline))
+        self._waiting += len(timeline.events)
+        if self._waiting >= BATCH:
+            self._store()
+
+    def _store(self) -> None:
+        store = self._workspace.store
+        with store.batch():
+            self._report.new_events += sum(store.add_episode(*episode) for episode in self._episodes)
+            for path, seen in self._seen.items():
+                store.index.note_transcript(path, msgspec.json.encode(seen))
+        self._episodes, self._seen, self._waiting = [], {}, 0
 
     def _belongs_elsewhere(self, session: Session) -> bool:
         # A session whose folder is unknown may still name a known remote, further down.

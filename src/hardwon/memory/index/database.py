@@ -13,6 +13,8 @@ VERSION = 1
 #: For a list of values as one parameter: `id in {EACH}`.
 EACH = "(select value from json_each(?))"
 _WAIT_SECONDS = 600
+#: Event ids are random, so a batch of episodes touches pages all over their table.
+_CACHE_KB = 16_000
 
 
 class Database:
@@ -33,6 +35,7 @@ class Database:
             self._connection.executescript(f"begin; {schema} commit;")
         self.run("pragma synchronous = normal")
         self.run("pragma secure_delete = on")
+        self.run(f"pragma cache_size = -{_CACHE_KB}")
 
     def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self._connection.execute(sql, [_parameter(parameter) for parameter in parameters])

@@ -1,6 +1,6 @@
 """Keeps the database in step with the files: reads the new ones, and refolds only what they touch."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from hardwon.policy.erasure import spare
 from hardwon.policy.fold import Context, fold
 
 _DAWN = datetime(1970, 1, 1, tzinfo=UTC)
+#: Files by their paths.
+Written = dict[str, layout.StoredFile]
 
 
 class Index:
@@ -39,27 +41,30 @@ class Index:
         if present == known and unchanged_rules:
             return
         with self.db.transaction():
-            if known - present:
+            new = present - known
+            if known - present or self._new_tombstones(self._read(_ledger(new))):
                 self.rebuild()
             else:
-                self.add(present - known)
+                self._take(self._read(new))
             if not unchanged_rules:
                 self._refold(set(self.db.column("select id from findings")))
             self.db.run("replace into meta values ('rules', ?)", rules)
 
-    def add(self, paths: Collection[str]) -> None:
+    def add(self, written: Written) -> None:
+        """Files that this process has just written, and so need not read."""
         with self.db.transaction():
-            if self._new_tombstones(paths):
+            if self._new_tombstones((path, written[path]) for path in _ledger(written)):
                 self.rebuild()
             else:
-                self._take(paths)
+                self._take(sorted(written.items()))
 
     def rebuild(self) -> None:
         with self.db.transaction():
             self.db.clear()
             paths = list(layout.paths(self._root))
-            self.db.run_each("insert into erased values (?)", ((id,) for id in self._new_tombstones(paths)))
-            self._take(paths)
+            erased = self._new_tombstones(self._read(_ledger(paths)))
+            self.db.run_each("insert into erased values (?)", ((id,) for id in erased))
+            self._take(self._read(paths))
 
     def transcript(self, path: Path) -> bytes | None:
         """What `encode` noted of a transcript, so that it need not read an unchanged one again."""
@@ -78,18 +83,20 @@ class Index:
     def projects(self) -> list[str]:
         return self.db.column("select project from sessions union select project from findings")
 
-    def _new_tombstones(self, paths: Collection[str]) -> set[str]:
-        lines = (line for path in paths if "/ledger/" in path for line in layout.read(self._root, path).lines)
+    def _read(self, paths: Iterable[str]) -> Iterator[tuple[str, layout.StoredFile]]:
+        return ((path, layout.read(self._root, path)) for path in sorted(paths))
+
+    def _new_tombstones(self, files: Iterable[tuple[str, layout.StoredFile]]) -> set[str]:
+        lines = (line for _, stored in files for line in stored.lines)
         tombstones = (decode(line, Tombstone) for line in lines if b'"tombstone"' in line)
         ids = {id for tombstone in tombstones if tombstone for id in tombstone.ids}
         return ids and ids - self.erased()
 
-    def _take(self, paths: Collection[str]) -> None:
+    def _take(self, files: Iterable[tuple[str, layout.StoredFile]]) -> None:
         erased = self.erased()
         touched: set[str] = set()
         projects = set()
-        for path in sorted(paths):
-            stored = layout.read(self._root, path)
+        for path, stored in files:
             is_new = self.db.run("insert or ignore into files values (?, ?)", path, stored.damage).rowcount
             if not is_new or not (header := stored.header):
                 continue
@@ -126,6 +133,10 @@ class Index:
         """Counted from the newest session, not from today, so that a project at rest does not age."""
         age = (self.sessions.newest(project) or _DAWN) - _DAWN
         return _DAWN + timedelta(days=max(0, age.days - self._settings.thresholds.stale_days))
+
+
+def _ledger(paths: Iterable[str]) -> Iterator[str]:
+    return (path for path in paths if "/ledger/" in path)
 
 
 def spared(lines: list[bytes], erased: set[str]) -> Iterator[bytes]:
