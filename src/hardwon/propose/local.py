@@ -23,16 +23,18 @@ Citing = Callable[[Event, str], Evidence]
 
 
 def run(desk: Desk) -> None:
-    workspace = desk.workspace
+    """All sessions make one record: a lesson that each repeats is folded once, and a run cut short has cost nothing."""
+    workspace, harvest, read = desk.workspace, Harvest(), list[str]()
     for timeline, is_due in desk.unread(lambda _: True):
-        session, harvest = timeline.session, Harvest()
+        session = timeline.session
         citing = partial(cite, session, author=workspace.index.sessions.author(workspace.project.id, session.id))
         for draft in (*_remarks(timeline, is_due, citing), *_fixes(timeline, is_due, citing)):
             try:
                 harvest.entries.append(admit(workspace, draft, [session.cwd]))
             except UnfoundedError as reason:
                 harvest.dropped.append(Dropped(draft.title, str(reason)))
-        read = [event.id for event in timeline.events if is_due(event)]
+        read += (event.id for event in timeline.events if is_due(event))
+    if read:
         desk.record("propose", f"local-{digest(read, length=12)}", read, harvest)
 
 
