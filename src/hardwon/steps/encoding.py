@@ -1,7 +1,9 @@
 """Transcripts to episodes."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -16,13 +18,17 @@ from hardwon.model.errors import UnreadableError, UsageError
 from hardwon.model.meter import Meter, silent
 from hardwon.model.report import Encoded, Skipped
 from hardwon.model.timeline import Session, Timeline
+from hardwon.steps import sharing_out
 
 #: In a folder, a file that no host recognises is reported only if its name promised a transcript.
 LIKELY_SUFFIXES = (".jsonl", ".json", ".zst")
 POSSIBLE_SUFFIXES = (*LIKELY_SUFFIXES, ".db", ".sqlite", ".vscdb", ".md", ".txt")
 PROBLEMS_LISTED = 5
 #: Events that are read before any is stored. Others wait while they are, for a fraction of a second.
-BATCH = 20_000
+BATCH = 10_000
+
+#: Transcripts, each with the host that found it. None for one that the user named.
+Found = dict[Path, Host | None]
 
 
 class _Sighting(msgspec.Struct):
@@ -37,6 +43,9 @@ class _Seen(msgspec.Struct):
     version: list[int]
     sightings: list[_Sighting] = []
     problems: list[str] = []
+
+
+_decode_seen = msgspec.json.Decoder(_Seen).decode
 
 
 class Encoder:
@@ -58,6 +67,7 @@ class Encoder:
         self._episodes: list[tuple[str, Timeline]] = []
         self._seen: dict[Path, _Seen] = {}
         self._waiting = 0
+        self.new_events = 0
         #: The projects that the sessions went to.
         self.workspaces = {workspace.project.id: workspace}
 
@@ -65,12 +75,8 @@ class Encoder:
         workspace = self._workspace
         workspace.projects.learn_worktrees(workspace.project)
         is_first = workspace.index.sessions.newest(workspace.project.id) is None
-        found = _named(paths) if paths else self._discovered()
-        for done, (path, host) in enumerate(found.items()):
-            self._meter("Reading transcripts", done, len(found))
-            self._encode(path, host)
-        self._store()
-        self._meter("Reading transcripts", len(found), len(found))
+        self._share_out(self._changed(_named(paths) if paths else self._discovered()))
+        self._report.new_events = self.new_events
         with workspace.store.lock:
             workspace.projects.save()
         for project, sessions in self._read.items():
@@ -86,21 +92,57 @@ class Encoder:
             self._report.notices += _first_run(workspace)
         return self._report
 
-    def _discovered(self) -> dict[Path, Host | None]:
-        roots = self._workspace.projects.roots
-        return {path: host for host in hosts.known().values() for path in sorted(host.find(roots))}
+    def take(self, found: Found) -> None:
+        """Read and store these, in this process."""
+        for done, (path, host) in enumerate(found.items(), 1):
+            self._account_for(path, self._try(path, host), named=host is None)
+            self._meter("Reading transcripts", done, len(found))
+        self._store()
 
-    def _encode(self, path: Path, found_by: Host | None) -> None:
-        named = found_by is None
+    def _discovered(self) -> Found:
+        roots = self._workspace.projects.roots
+        return {path: host for host in hosts.known().values() for path in sorted(host.find(roots), key=str)}
+
+    def _changed(self, found: Found) -> Found:
+        """Those that must be read. The others are accounted for by what was seen of them before."""
+        notes, changed = self._workspace.index.transcripts(found), Found()
+        for (path, host), note in zip(found.items(), notes, strict=True):
+            if note and self._still_holds(path, seen := _decode_seen(note), named=host is None):
+                self._account_for(path, seen, named=host is None)
+            else:
+                changed[path] = host
+        return changed
+
+    def _share_out(self, found: Found) -> None:
+        own, *others = ({path: found[path] for path in share} for share in sharing_out.shares(found))
+        with ThreadPoolExecutor() as threads:
+            stored = threads.map(sharing_out.delegate, map(self._job, others))
+            self.take(own)
+        self.new_events += sum(stored)
+        for share in others:
+            self._workspace.store.refresh()
+            self.take(self._changed(share))
+
+    def _job(self, share: Found) -> sharing_out.Job:
+        return sharing_out.Job(
+            memory=str(self._workspace.store.root),
+            project=str(self._workspace.project.root),
+            everywhere=self._everywhere,
+            session=self._session,
+            transcripts={str(path): host.NAME if host else None for path, host in share.items()},
+        )
+
+    def _try(self, path: Path, found_by: Host | None) -> _Seen:
         try:
-            version = _version(path)
-            seen = self._unchanged(path, version, named=named) or self._take(path, version, found_by)
+            return self._read_file(path, found_by)
         except UnreadableError as error:
-            seen = _Seen([], problems=[str(error)])
+            return _Seen([], problems=[str(error)])
         except (PermissionError, FileNotFoundError, IsADirectoryError) as error:
             if Path(error.filename or "") != path:
                 raise
-            seen = _Seen([], problems=[error.strerror or "it cannot be opened"])
+            return _Seen([], problems=[error.strerror or "it cannot be opened"])
+
+    def _account_for(self, path: Path, seen: _Seen, *, named: bool) -> None:
         taken = [
             (sighting, place) for sighting in seen.sightings if (place := self._destination(sighting.session, named))
         ]
@@ -108,19 +150,20 @@ class Encoder:
             self._read[place.project.id].add(sighting.session.id)
         if named or taken or not seen.sightings:
             self._report.skipped += (Skipped(str(path), problem) for problem in seen.problems)
-        if any(self._is_unassigned(sighting.session) for sighting in seen.sightings) and (named or self._everywhere):
+        if (named or self._everywhere) and any(self._is_unassigned(sighting.session) for sighting in seen.sightings):
             self._report.unassigned.append(str(path))
 
-    def _unchanged(self, path: Path, version: list[int], *, named: bool) -> _Seen | None:
-        noted = self._workspace.index.transcript(path)
-        seen = msgspec.json.decode(noted, type=_Seen) if noted else None
-        if not seen or seen.version != version:
-            return None
+    def _still_holds(self, path: Path, seen: _Seen, *, named: bool) -> bool:
+        try:
+            if seen.version != _version(path):
+                return False
+        except OSError:
+            return False
         places = ((sighting, self._destination(sighting.session, named)) for sighting in seen.sightings)
-        return seen if all(not place or place.project.id == sighting.project for sighting, place in places) else None
+        return all(not place or place.project.id == sighting.project for sighting, place in places)
 
-    def _take(self, path: Path, version: list[int], found_by: Host | None) -> _Seen:
-        workspace, seen = self._workspace, _Seen(version)
+    def _read_file(self, path: Path, found_by: Host | None) -> _Seen:
+        workspace, seen = self._workspace, _Seen(_version(path))
         reading = Reading(path, workspace.redactor, workspace.projects.roots)
         host = found_by or hosts.recognise(path)
         # Most of what a host holds belongs to other projects, and its first lines show that.
@@ -152,7 +195,7 @@ class Encoder:
     def _store(self) -> None:
         store = self._workspace.store
         with store.batch():
-            self._report.new_events += sum(store.add_episode(*episode) for episode in self._episodes)
+            self.new_events += sum(store.add_episode(*episode) for episode in self._episodes)
             for path, seen in self._seen.items():
                 store.index.note_transcript(path, msgspec.json.encode(seen))
         self._episodes, self._seen, self._waiting = [], {}, 0
@@ -189,7 +232,7 @@ class Encoder:
             )
 
 
-def _named(paths: Sequence[Path]) -> dict[Path, Host | None]:
+def _named(paths: Sequence[Path]) -> Found:
     if missing := [str(path) for path in paths if not path.exists()]:
         raise UsageError(f"No such file or folder: {', '.join(missing)}")
     return dict.fromkeys(
@@ -216,7 +259,8 @@ def _is_recognised(path: Path) -> bool:
 
 def _version(path: Path) -> list[int]:
     """Changes whenever the file does. A database's newest rows are in the log beside it."""
-    stats = [each.stat() for each in (path, Path(f"{path}-wal")) if each is path or each.exists()]
+    log = f"{path}-wal"
+    stats = [os.stat(path), os.stat(log)] if os.access(log, os.F_OK) else [os.stat(path)]
     return [number for stat in stats for number in (stat.st_size, stat.st_mtime_ns)]
 
 

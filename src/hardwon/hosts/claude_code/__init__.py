@@ -21,7 +21,7 @@ loads = integration.loads
 def find(roots: Sequence[Path]) -> Iterator[Path]:
     # Folder names are lossy slugs, so every folder is listed and the records say where they belong.
     projects = integration.user_folder() / "projects"
-    yield from sorted([*projects.glob("*/*.jsonl"), *projects.glob("*/*/subagents/**/agent-*.jsonl")])
+    yield from sorted([*projects.glob("*/*.jsonl"), *projects.glob("*/*/subagents/**/agent-*.jsonl")], key=str)
 
 
 def recognises(path: Path, head: bytes) -> bool:

@@ -66,10 +66,10 @@ class Index:
             self.db.run_each("insert into erased values (?)", ((id,) for id in erased))
             self._take(self._read(paths))
 
-    def transcript(self, path: Path) -> bytes | None:
-        """What `encode` noted of a transcript, so that it need not read an unchanged one again."""
-        seen: bytes | None = self.db.value("select seen from transcripts where path = ?", bytes(path))
-        return seen
+    def transcripts(self, paths: Iterable[Path]) -> list[bytes | None]:
+        """What `encode` noted of each transcript, so that it need not read an unchanged one again."""
+        with self.db.transaction():
+            return [self.db.value("select seen from transcripts where path = ?", bytes(path)) for path in paths]
 
     def note_transcript(self, path: Path, seen: bytes) -> None:
         self.db.run("replace into transcripts values (?, ?)", bytes(path), seen)
