@@ -122,7 +122,8 @@ def history(data, folder):
     users = [_with_history(User(folder / str(count)), count) for count in (LARGE, SMALL)]
 
     def distill(user, number, *, named):
-        path = histories.session(LARGE + number, user.project, histories.lesson(LARGE + number)).install(user.home)
+        number += LARGE if user is users[0] else SMALL
+        path = histories.session(number, user.project, histories.lesson(number)).install(user.home)
         run = user.hardwon(*LOCAL, *([path] if named else []), "--json")
         assert len(json.loads(run.output)["learned"]) == 1
         return run

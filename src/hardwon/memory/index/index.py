@@ -68,11 +68,11 @@ class Index:
 
     def transcripts(self, paths: Iterable[Path]) -> list[bytes | None]:
         """What `encode` noted of each transcript, so that it need not read an unchanged one again."""
-        with self.db.transaction():
-            return [self.db.value("select seen from transcripts where path = ?", bytes(path)) for path in paths]
+        sql = "select seen from json_each(?) left join transcripts t on t.path = value order by key"
+        return self.db.column(sql, list(map(_key, paths)))
 
     def note_transcript(self, path: Path, seen: bytes) -> None:
-        self.db.run("replace into transcripts values (?, ?)", bytes(path), seen)
+        self.db.run("replace into transcripts values (?, ?)", _key(path), seen)
 
     def erased(self) -> set[str]:
         return set(self.db.column("select id from erased"))
@@ -133,6 +133,11 @@ class Index:
         """Counted from the newest session, not from today, so that a project at rest does not age."""
         age = (self.sessions.newest(project) or _DAWN) - _DAWN
         return _DAWN + timedelta(days=max(0, age.days - self._settings.thresholds.stale_days))
+
+
+def _key(path: Path) -> str:
+    """A file's name need not be valid text."""
+    return ascii(str(path))
 
 
 def _ledger(paths: Iterable[str]) -> Iterator[str]:

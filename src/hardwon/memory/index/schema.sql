@@ -1,8 +1,9 @@
 -- Everything here but `transcripts` follows from the memory's files, and that can be read again too.
 create table meta (key text primary key, value text not null);
 create table files (path text primary key, damage text) without rowid;
+create index files_damaged on files (damage) where damage is not null;
 create table erased (id text primary key) without rowid;
-create table transcripts (path blob primary key, seen blob not null) without rowid;
+create table transcripts (path text primary key, seen blob not null);
 
 -- Episodes
 create table segments (
@@ -40,7 +41,7 @@ create table entries (
   number integer primary key, identity text unique, type text, project text, session text,
   author text, time text, path text, line blob
 );
-create index entries_by_type on entries (project, type, time);
+create index entries_by_type on entries (type, project, time);
 create index entries_by_session on entries (project, session) where session is not null;
 create table keys (key text, entry integer, primary key (key, entry)) without rowid;
 create table citations (project text, session text, proposal text, primary key (project, session, proposal)) without rowid;
@@ -55,6 +56,7 @@ create table findings (
   waiting integer, ripe integer, stale integer, last_seen real, body blob
 );
 create index findings_by_status on findings (project, status, waiting, kind);
+create index findings_by_kind on findings (project, kind, status);
 create index findings_by_age on findings (project, stale, last_seen);
 create index findings_of_user on findings (scope) where scope = 'user';
 create index findings_ripe on findings (project) where ripe;
