@@ -15,6 +15,11 @@ def default_memory() -> str:
     return os.path.join(_data_folder(), "hardwon")
 
 
+def pause_file(memory: str) -> str:
+    """While it exists, capture is paused."""
+    return os.path.join(memory, "local", "paused")
+
+
 def _data_folder() -> str:
     if sys.platform == "win32":
         return os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local")

@@ -1,12 +1,11 @@
 """Installing, pausing and checking the hooks."""
 
-from pathlib import Path
-
 from hardwon.api.base import Facet, operation
-from hardwon.hooks import doctor, folders, installing, switches
+from hardwon.hooks import doctor, installing
 from hardwon.hooks.doctor import Check
 from hardwon.hooks.installing import Installed, Uninstalled
 from hardwon.memory import config
+from hardwon.memory.pauses import Pauses
 from hardwon.model.errors import UsageError
 
 #: `agent` needs somebody to answer it.
@@ -40,18 +39,14 @@ class Hooks(Facet):
         """Remove the hooks and rules of every known project, and the memory. It cannot be used afterwards."""
         return installing.purge(self._workspace, dry_run=dry_run)
 
-    @property
-    def paused(self) -> bool:
-        return switches.is_paused(str(self._workspace.store.root))
-
     @operation
     def pause(self) -> None:
-        """No capture, guard or hint, in any project, until `resume`."""
-        folders.write(switches.pause_file(str(self._workspace.store.root)), "")
+        """No capture, guard or hint, in any project, until `resume`. `distill` leaves that time out too."""
+        Pauses(self._workspace.store.root).begin()
 
     @operation
     def resume(self) -> None:
-        Path(switches.pause_file(str(self._workspace.store.root))).unlink(missing_ok=True)
+        Pauses(self._workspace.store.root).end()
 
     @operation
     def doctor(self) -> list[Check]:

@@ -83,7 +83,9 @@ def pause(memory: MemoryDir = None, project: ProjectDir = None, json: Json = Fal
     if json:
         output.as_json({"paused": True})
     else:
-        output.show(f"No capture, guards or hints until: {summary.command('resume')}")
+        output.show(
+            f"No capture, not even by a later distill, and no guards or hints until: {summary.command('resume')}"
+        )
 
 
 @app.command(rich_help_panel=SET_UP)

@@ -3,6 +3,7 @@
 import os
 
 from hardwon.exclusion import excluded
+from hardwon.home import pause_file
 from hardwon.hooks import folders
 from hardwon.hooks.cache import cached
 from hardwon.model.hook_event import PRECOMPACT, SESSION_END
@@ -12,10 +13,6 @@ _PROJECT_FILES = (".hardwon.toml", ".claude/pms.local.md")
 
 def is_off() -> bool:
     return os.environ.get("HARDWON_OFF", "").strip().lower() not in ("", "0", "false", "no")
-
-
-def pause_file(memory: str) -> str:
-    return folders.local(memory, "paused")
 
 
 def is_paused(memory: str) -> bool:

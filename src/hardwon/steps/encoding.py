@@ -13,6 +13,7 @@ from hardwon import hosts
 from hardwon.exclusion import excluded
 from hardwon.hosts import Host
 from hardwon.hosts.reading import Reading
+from hardwon.memory.pauses import Pauses
 from hardwon.memory.workspace import Workspace
 from hardwon.model.errors import UnreadableError, UsageError
 from hardwon.model.meter import Meter, silent
@@ -43,6 +44,8 @@ class _Seen(msgspec.Struct):
     version: list[int]
     sightings: list[_Sighting] = []
     problems: list[str] = []
+    #: Some of it happened during a pause.
+    paused: bool = False
 
 
 _decode_seen = msgspec.json.Decoder(_Seen).decode
@@ -61,7 +64,7 @@ class Encoder:
     ) -> None:
         """`everywhere` takes every project's sessions. `session` takes only that one and its subagents."""
         self._workspace, self._everywhere, self._session, self._meter = workspace, everywhere, session, meter
-        self._report = Encoded()
+        self._report, self._pauses = Encoded(), Pauses(workspace.store.root)
         self._read: dict[str, set[str]] = defaultdict(set)
         #: What waits to be stored: episodes with their projects, and then what was seen of their transcripts.
         self._episodes: list[tuple[str, Timeline]] = []
@@ -148,6 +151,10 @@ class Encoder:
         ]
         for sighting, place in taken:
             self._read[place.project.id].add(sighting.session.id)
+        if named and seen.paused:
+            self._report.notices.append(
+                f"What {path} holds from a pause is left out. To read it, resume, and delete {self._pauses.folder}."
+            )
         if named or taken or not seen.sightings:
             self._report.skipped += (Skipped(str(path), problem) for problem in seen.problems)
         if (named or self._everywhere) and any(self._is_unassigned(sighting.session) for sighting in seen.sightings):
@@ -155,7 +162,7 @@ class Encoder:
 
     def _still_holds(self, path: Path, seen: _Seen, *, named: bool) -> bool:
         try:
-            if seen.version != _version(path):
+            if seen.version != _version(path) or (named and seen.paused):
                 return False
         except OSError:
             return False
@@ -181,7 +188,10 @@ class Encoder:
                     again = host.read(Reading(path, place.redactor, reading.roots))
                     timeline = next(each for each in again if each.session.id == timeline.session.id)
                 if place:
-                    self._queue(place.project.id, timeline)
+                    kept = self._pauses.spare(timeline, path)
+                    seen.paused |= len(kept.events) < len(timeline.events)
+                    if kept.events or not timeline.events:
+                        self._queue(place.project.id, kept)
             seen.problems = _abridged(reading.problems)
         self._seen[path] = seen
         return seen
