@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from hardwon.home import memory_home
 from hardwon.hosts.hooking import hooked
 from hardwon.model.hook_event import MOMENTS
 from support.claude_code import Transcript
 from support.hooks import wait_for_worker
+from support.team import git
 from support.transcripts import write
 
 HOSTS = list(hooked())
@@ -25,10 +27,6 @@ THEIRS = {
 @pytest.fixture
 def settings(project):
     return project / ".claude" / "settings.local.json"
-
-
-def git(*arguments):
-    return subprocess.check_output(["git", *arguments], text=True)
 
 
 def snapshot(*folders):
@@ -52,7 +50,7 @@ def test_install_is_unseen_by_git_and_repeatable_and_uninstall_leaves_nothing(pr
     before = snapshot(project)
     file = Path(cli("install", host, "--json").json["file"])
     assert "hardwon-hook" in file.read_text()
-    assert git("status", "--porcelain") == ""
+    assert git(project, "status", "--porcelain") == ""
     installed = snapshot(project)
     cli("install", host)
     assert snapshot(project) == installed
@@ -90,7 +88,7 @@ def test_settings_that_are_cut_off_or_odd_are_refused_and_left_as_they_are(setti
 
 def test_a_tracked_file_changes_only_when_asked_and_gets_no_path_of_this_machine(project, cli):
     file = write(project / ".gemini" / "settings.json", "\ufeff{}")
-    git("add", ".")
+    git(project, "add", ".")
     assert "--shared" in cli("install", "gemini").err
     assert "hooks" not in file.read_text(encoding="utf-8")
     cli("install", "gemini", "--shared")
@@ -126,7 +124,7 @@ def test_the_installed_command_uses_the_memory_that_was_named_and_fails_open(set
 
 def test_purge_previews_and_then_removes_all_that_hardwon_wrote(project, home, cli, tmp_path):
     other = tmp_path / "blog"
-    git("init", "-q", other)
+    git(project, "init", "-q", other)
     write(other / "AGENTS.md", "# Ours\n")
     write(other / ".hardwon.toml", 'rules.targets = ["codex"]')
     before = snapshot(project, other, home)
@@ -144,7 +142,8 @@ def test_purge_previews_and_then_removes_all_that_hardwon_wrote(project, home, c
 
     assert cli("uninstall", "--purge", "--yes").code == 0
     left = snapshot(project, other, home).items() - before.items()
-    assert [path for path, content in left if content is not False or "hardwon" in path.name] == []
+    # Only the folders in which the system keeps programs' data, and the memory was, may be left.
+    assert [path for path, _ in left if path not in Path(memory_home()).parents] == []
 
 
 def test_purge_spares_the_users_own_files_in_the_memorys_folder(project, cli, tmp_path):

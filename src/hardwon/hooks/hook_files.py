@@ -70,11 +70,6 @@ class HookFile:
                 settings.save()
                 return
         self.path.unlink()
-        for folder in self.path.parents[:2]:
-            if folder != Path.home() and not folder.is_symlink() and not any(folder.iterdir()):
-                folder.rmdir()
-            if folder.name.startswith("."):
-                break
 
     def _write_script(self, words: list[str], memory: Path) -> None:
         if self.path.exists() and not self.commands():

@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -118,6 +119,8 @@ def _purge_rules(workspace: Workspace, project: Project, result: Uninstalled, *,
     rendered = render.synthesize(site, [], check=dry_run)
     paths = (str(project.root / Path(path).expanduser()) for path in (*rendered.removed, *rendered.written))
     result.rules = list(dict.fromkeys([*result.rules, *paths]))
+    for path in () if dry_run else rendered.removed:
+        _prune(project.root / Path(path).expanduser(), Path.home() if path.startswith("~") else project.root)
     result.notices += [f"Kept, since it was edited by hand: {path}" for path in rendered.edited.values()]
     result.notices += rendered.problems
 
@@ -143,6 +146,15 @@ def _holding(host: str | None, root: Path, *, user: bool) -> list[HookFile]:
 
 def _remove(file: HookFile, root: Path | None) -> None:
     file.uninstall()
+    _prune(file.path, root or Path.home())
     # What else the file holds may be private, and stays hidden.
     if root and not file.path.exists():
         hook_files.show_to_git(root, file.path)
+
+
+def _prune(removed: Path, top: Path) -> None:
+    """The folders below `top` that a removed file has left empty."""
+    with suppress(OSError):  # at the first that holds something, or is a link
+        for folder in removed.parents:
+            if top in folder.parents and folder.exists():
+                folder.rmdir()
