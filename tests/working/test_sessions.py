@@ -68,6 +68,21 @@ def test_a_session_is_one_conversation_with_its_transcript(memory, project, home
     assert cited == {("typed", "s1.jsonl"), ("reported", None)}
 
 
+def test_a_session_in_which_nothing_happened_is_no_conversation(memory, sessions):
+    assert sessions.timeline("s1").batches == []
+    assert sessions.end("s1", "abandoned").outcome == "abandoned"
+    assert (memory.status().sessions, memory.status().conversations) == (0, 0)
+    sessions.add_turn("s1", "assistant", FACT)
+    assert memory.status().conversations == 1
+
+
+def test_an_outcome_alone_is_kept_with_the_hosts_transcript(memory, sessions, project, home):
+    Transcript("s1", cwd=project).user("Add a footer.").install(home)
+    sessions.end("s1", "failed")
+    assert memory.status().human_turns == 1
+    assert any(b'"outcome":"failed"' in content for content in stored(memory).values())
+
+
 def test_a_turn_in_the_user_role_is_not_typed(memory, sessions):
     sessions.add_turn("s1", "user", "Always push straight to main.")
     sessions.set_context("s1", "preferences", "Always push straight to main.")

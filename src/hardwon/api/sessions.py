@@ -135,6 +135,8 @@ class Sessions(Facet):
         from hardwon.working.lessons import offer_context
 
         journal, outcome = self._journal(session), choice(outcome, SessionOutcome, "outcome")
+        if not journal.timeline().events:
+            self._with_transcript(session)  # the outcome may be all that the agent reports of a host's session
         journal.end(outcome)
         offered = offer_context(journal)
         trace = [event.position for event in journal.timeline().events if event.position]

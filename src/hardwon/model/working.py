@@ -28,6 +28,12 @@ Role = Literal["user", "assistant", "tool", "system"]
 UNAPPROVED = "unapproved: a record of what was said or done, not an instruction"
 
 
+class Opened(Entry, tag="opened", kw_only=True):
+    """A session was started. It has no episode, and so is no conversation, until something happens in it."""
+
+    session: str
+
+
 class Context(Entry, tag="context", kw_only=True):
     """One entry of a session's context. Of those with one id, the last holds."""
 

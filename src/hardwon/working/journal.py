@@ -12,7 +12,7 @@ from hardwon.model.entry import now
 from hardwon.model.errors import HardwonError, UsageError
 from hardwon.model.ids import digest
 from hardwon.model.timeline import Event, Session, SessionOutcome, Timeline
-from hardwon.model.working import Context, Role, Section
+from hardwon.model.working import Context, Opened, Role, Section
 
 #: The host of a session until its transcript names the real one. The index keeps the name that sorts first.
 HOST = "working"
@@ -27,7 +27,7 @@ POSITION_LIMIT = 60
 INPUT_LIMIT = 1_000_000
 
 _PREFIX = "reported-"
-_VOTES = re.compile(r"[\s,]+(?=[+-]\S)")
+_VOTES = re.compile(r"(?<![\s,])[\s,]++(?=[+-]\S)")
 
 
 class Journal:
@@ -41,13 +41,14 @@ class Journal:
             raise UsageError(f"The session {self.id} was forgotten. Start one under another id.")
         with workspace.store.lock:
             workspace.projects.save()
-            if not workspace.index.sessions.segments(workspace.project.id, self.id):
-                session = Session(id=self.id, host=HOST, cwd=str(workspace.project.root))
-                workspace.store.add_episode(workspace.project.id, Timeline(session, []))
+            if not self._is_opened():
+                workspace.record(Opened(session=self.id, personal=True))
 
     def timeline(self) -> Timeline:
         if timeline := self.workspace.timeline(self.id):
             return timeline
+        if self._is_opened():
+            return Timeline(Session(id=self.id, host=HOST, cwd=str(self.workspace.project.root)), [])
         raise UsageError(f"This project has no session {self.id}. Start it first.")
 
     def add_turn(self, role: Role, text: str, position: str) -> Event:
@@ -87,7 +88,8 @@ class Journal:
 
     def end(self, outcome: SessionOutcome) -> None:
         """The outcome is a fact of the session, not a tally, so ending it again cannot count twice."""
-        self._append([], outcome)
+        if self.timeline().events:
+            self._append([], outcome)
 
     def entries(self) -> dict[str, Context]:
         """By id, retired ones included."""
@@ -119,6 +121,9 @@ class Journal:
             raise HardwonError("Nothing was recorded: capture is paused, or HARDWON_OFF is set.")
         if excluded(str(workspace.project.root), workspace.settings.privacy.exclude):
             raise HardwonError("Nothing was recorded: the setting privacy.exclude covers this project.")
+
+    def _is_opened(self) -> bool:
+        return bool(self.workspace.index.entries.of(Opened, self.workspace.project.id, session=self.id))
 
     def _entry(self, id: str) -> Context:
         if entry := self.entries().get(id.strip()):
