@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from markdown_it import MarkdownIt
 
-from support.answers import pattern, verdict
+from support.answers import pattern, repeat, verdict
 from support.services import prompt_of
 from support.team import BRANCH, git, rule_file
 
@@ -256,6 +256,27 @@ def test_one_runner_sends_a_batch_and_others_collect_and_compare(team):
     assert (len(team.anthropic.batches), team.anthropic.calls) == (2, [])
 
 
+def test_a_remark_of_one_member_counts_once_another_has_taught_its_lesson(team):
+    rule = "Add a test with every fix."
+    ana, bo = (team.member(name, "episodes") for name in ("ana", "bo"))
+    team.anthropic.script = [pattern(rule, "needs a test"), repeat("every fix", "add a test for")]
+    ana.says("can we add a test for this?")
+    ana.sync()
+    team.act(key=True)
+    bo.says("Every fix needs a test, you know.")
+    bo.sync()
+
+    for _ in range(3):
+        ran = team.act(key=True, batch="true")
+        team.anthropic.end()
+
+    assert (ran.outputs["offered"], ran.outputs["awaited"]) == ("1", "0")
+    assert "Seen in 2 conversations, from 2 authors" in team.body
+    assert team.act(key=True).outputs["cost"] == "0.0000"
+    team.merge()
+    assert [(each.text, each.occurrences) for each in ana.sync().approved] == [(rule, 2)]
+
+
 def test_shards_read_each_session_once_and_leave_comparing_to_the_last_job(team):
     texts = [f"Name the {thing} table in the plural." for thing in ("cart", "user", "order", "tax", "stock", "gift")]
     ana = team.member("ana", "episodes")
@@ -271,7 +292,8 @@ def test_shards_read_each_session_once_and_leave_comparing_to_the_last_job(team)
     assert sorted(re.findall(r"PERSON: (.*)", "".join(prompts))) == sorted(texts)
 
     assert team.act(key=True).outputs["offered"] == "6"
-    assert len(team.anthropic.calls) == 3
+    # One request compares the findings, and one looks for repeats across the shards.
+    assert ["<said>\n" in prompt_of(call) for call in team.anthropic.calls[2:]] == [False, True]
 
 
 def test_it_serves_several_projects_and_renders_one_into_its_checkout(team):

@@ -35,7 +35,7 @@ def run(desk: Desk, caller: Claude) -> None:
     if desk.report.stopped:
         return
     claimed = {task: [id for each in smaller if each.task == task for id in each.read] for task in propose.TASKS}
-    # Last task first: comparing what was found must not wait for ever behind new sessions.
+    # Last task first: the work on what was found must not wait for ever behind new sessions.
     due = (request for task in reversed(propose.TASKS) for request in desk.plan(task, without=claimed[task]))
     if requests := list(_affordable(desk, caller, chain(smaller, due))):
         _send(desk, caller, requests)

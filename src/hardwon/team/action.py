@@ -56,7 +56,7 @@ def _options(has_key: bool) -> Options:
     batch, max_cost, shard = _input("HARDWON_BATCH").lower(), _input("HARDWON_MAX_COST"), _input("HARDWON_SHARD")
     if batch not in ("true", "false", ""):
         raise UsageError("The input batch is true or false.")
-    if not re.fullmatch(r"(\d*\.?\d+)?", max_cost):
+    if not re.fullmatch(r"((?:\d*\.)?\d+)?", max_cost):
         raise UsageError("The input max-cost is a number of USD, such as 2.50.")
     if not (part := re.fullmatch(r"(?:(\d+)/(\d+))?", shard)):
         raise UsageError("The input shard is I/N, such as 1/4.")

@@ -80,8 +80,13 @@ class Job:
             for finding in waiting
             if finding.status == "conflicted" and finding.decisions
         )
-        # A finding that a batch is comparing may turn out to be a duplicate.
-        held = {id for each in workspaces for id in awaited.held(workspace.index, each.project.id, "reconcile")}
+        # A batch may yet show a finding to be a duplicate, or raise the count that an offer freezes.
+        held = {
+            id
+            for each in workspaces
+            for task in ("reconcile", "recount")
+            for id in awaited.held(workspace.index, each.project.id, task)
+        }
         review.offer((finding for finding in waiting if finding.id not in held), workspace.store.author)
         self.offered = len(review.open_offers)
         if review.push() or self.offered:

@@ -28,7 +28,7 @@ from hardwon.team.customs import is_private
 AUTHOR = "the team"
 _PREFIX = "team-"
 _DETECTED = "Detected:"
-_FILE = re.compile(rf"\s*#[ \t]+(?P<title>\S.*)\n(?P<text>(?s:.*?))(?:\n\s*\n{_DETECTED}(?P<detected>(?s:.*)))?")
+_FILE = re.compile(rf"\s*#[ \t]+(?P<title>\S.*)\n(?P<text>(?s:.*?))(?:\n[^\S\n]*\n{_DETECTED}(?P<detected>(?s:.*)))?")
 
 
 class Ruling(NamedTuple):
