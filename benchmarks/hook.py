@@ -55,7 +55,8 @@ def main(folder):
     cases = [
         ("queue a session", {"hook_event_name": "SessionEnd"}, 1.5),
         ("a command that no guard concerns", before("git status && npm test"), 2.0),
-        ("a command that must be parsed", before('echo "npm install"'), None),
+        ("a guard's words in quotes", before('echo "npm install"'), 2.0),
+        ("a command that must be parsed", before("npm run install"), None),
         ("a command that is denied", before("npm install"), None),
         ("start a session", {"hook_event_name": "SessionStart"}, None),
     ]

@@ -15,8 +15,8 @@ from hardwon.home import memory_home
 from hardwon.hooks import log, queue
 from support import answers
 from support.claude_code import Transcript
-from support.hooks import fire, run_hook, wait_for_worker
-from support.real_hosts import DEAD_PROXY
+from support.files import everything_in
+from support.hooks import approve_guard, fire, run_hook, wait_for_worker
 from support.services import Anthropic, serve
 
 DIRECTIVE = "Always use pnpm, never npm."
@@ -41,8 +41,6 @@ def api(monkeypatch):
     with serve(Anthropic()) as api:
         monkeypatch.setenv("ANTHROPIC_API_KEY", "not-a-key")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
-        # The worker is another process, where nothing else keeps the tokenizer from fetching its vocabulary.
-        monkeypatch.setenv("HTTPS_PROXY", DEAD_PROXY)
         yield api
 
 
@@ -51,8 +49,12 @@ def end(transcript, event="SessionEnd", **fields):
     wait_for_worker()
 
 
+def hook_log():
+    return Path(log.path(memory_home())).read_text()
+
+
 def stored(folder):
-    return "".join(path.read_text(errors="replace") for path in Path(folder).rglob("*") if path.is_file())
+    return everything_in(Path(folder)).decode(errors="replace")
 
 
 def test_a_session_and_its_subagents_are_captured_and_no_more(memory, project, home):
@@ -156,13 +158,15 @@ def test_the_log_is_rotated(memory):
     assert file.with_name("hook.log.1").exists()
 
 
-def test_queueing_and_a_plain_command_import_nothing_heavy(memory, busy_worker, transcript):
+def test_queueing_and_a_command_that_no_guard_concerns_import_nothing_heavy(memory, busy_worker, transcript, project):
+    approve_guard(project)
+
     def imported(code, payload):
         command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
         done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True, check=True)
         return {name.split(".")[0] for name in done.stdout.split()}
 
-    command = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    command = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": 'echo "npm install"'}}
     for payload in ({"hook_event_name": "SessionEnd", "transcript_path": str(transcript)}, command):
         run_hook(json.dumps(payload).encode())
         extra = imported("from hardwon.hooks.entry import main; main()", payload) - imported("import json", {})
@@ -174,17 +178,20 @@ def test_the_hook_has_returned_while_the_model_still_thinks(memory, transcript, 
 
     def slowly(prompt):
         asked.set()
-        may_answer.wait(60)
+        may_answer.wait()
         return answers.pattern(DIRECTIVE)(prompt)
 
     api.script = [slowly]
     cli("install", "claude-code", "--auto", "--proposer", "claude")
     fire("SessionEnd", transcript_path=transcript)
-    assert asked.wait(60)
-    assert "1 session that no model has read" in str(fire("SessionStart"))
-    may_answer.set()
+    try:
+        wait_for_worker(unless=asked.is_set)
+        assert asked.is_set(), hook_log()
+        assert "1 session that no model has read" in str(fire("SessionStart")), hook_log()
+    finally:
+        may_answer.set()
     wait_for_worker()
-    assert [(finding.by, finding.status) for finding in memory.findings()] == [("claude", "pending")]
+    assert [(finding.by, finding.status) for finding in memory.findings()] == [("claude", "pending")], hook_log()
 
 
 def test_a_key_that_is_merely_found_is_not_spent(memory, transcript, api):

@@ -48,6 +48,22 @@ def test_an_approved_guard_denies_and_says_what_to_do_instead(project):
     assert f"hardwon retire {id[:8]}" in reply["systemMessage"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        'bash -lc "npm install"',
+        "eval 'npm install'",
+        'echo "now $(npm install)"',
+        """echo "it's on" && npm install && echo 'all done'""",
+        "# it's needed\nnpm install # isn't it",
+        '"/opt/node 22/npm" install',
+    ],
+)
+def test_quotes_hide_no_command_from_a_guard(project, line):
+    approve_guard(project)
+    assert before(line)
+
+
 def test_a_guard_never_allows(project):
     approve_guard(project)
     assert before('echo "npm install"') is None

@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 import hardwon
 from hardwon.home import memory_home
@@ -31,14 +31,22 @@ def fire(event, *arguments, **fields):
     return run_hook(json.dumps(payload, default=str).encode(), *arguments)
 
 
-def wait_for_worker(memory=None):
-    memory, deadline = str(memory or memory_home()), time.monotonic() + 120
-    while queue.waiting(memory):
+def wait_for_worker(memory=None, unless=lambda: False):
+    """Until the queue is empty and the worker has let go of its lock. The deadline only ends a hang."""
+    memory, deadline = str(memory or memory_home()), time.monotonic() + 300
+    while not unless() and (queue.waiting(memory) or _is_locked(queue.lock_file(memory))):
         assert time.monotonic() < deadline, "the worker did not finish"
         time.sleep(0.02)
-    if Path(queue.lock_file(memory)).exists():
-        with FileLock(queue.lock_file(memory), mode=0o600):
-            pass
+
+
+def _is_locked(file):
+    if not Path(file).exists():
+        return False
+    try:
+        with FileLock(file, mode=0o600, timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 def propose_guard(project, **matcher):

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 
     from hardwon.hooks.advice import Watch
 
+#: With one of these signs, quotes may hold a command, or may not pair up.
+_UNSURE = ("$", "`", "\\", "#", "<<")
+#: In the name of every program that runs its quoted argument: `eval`, `bash -c`.
+_RUN_TEXT = ("eval", "sh")
+
 
 def reply(memory: str, event: Event) -> dict[str, object] | None:
     if not event.command or not os.path.isdir(memory):
@@ -53,10 +58,22 @@ def _concerned(watches: "list[Watch]", line: str) -> "list[Watch]":
     """Those whose program and words all occur in the line. Only parsing can tell whether they run."""
     if not watches:
         return []
-    bare = line.replace('"', "").replace("'", "").replace("\\", "")
+    bare = _unquoted(_without_phrases(line))
     words = set(re.split(r"[\s;&|()<>`]+", bare))
     return [
         watch
         for watch in watches
         if any(program in bare and words.issuperset(rest) for program, *rest in watch["needs"])
     ]
+
+
+def _without_phrases(line: str) -> str:
+    """Several words in quotes, such as a commit message, run nothing. A program's path may have a space, though."""
+    pieces = re.split(r"""("[^"]*"|'[^']*')""", line)
+    kept = "".join(piece for at, piece in enumerate(pieces) if not (at % 2 and " " in piece and "/" not in piece))
+    may_mislead = any(sign in line for sign in _UNSURE) or any(name in _unquoted(kept) for name in _RUN_TEXT)
+    return line if may_mislead else kept
+
+
+def _unquoted(line: str) -> str:
+    return line.replace('"', "").replace("'", "").replace("\\", "")
