@@ -153,6 +153,15 @@ def test_since_and_limit_narrow(cli, project, home, narrowing):
     assert request["sessions"] == ["s3", "s4"]
 
 
+def test_a_new_redaction_pattern_reaches_open_requests(memory, project, home):
+    Transcript(cwd=project).user("Fix ACME-1234.").install(home)
+    requests(memory)
+    memory.configure("privacy.custom_redaction_patterns", [r"ACME-\d+"])
+
+    [request] = requests(memory)
+    assert "ACME" not in request.prompt + Path(request.file).read_text(encoding="utf-8")
+
+
 def test_a_prompt_can_be_overridden(memory, project, home):
     Transcript(cwd=project).user(UV).install(home)
     (memory.path / "prompts").mkdir(parents=True)

@@ -184,7 +184,6 @@ def test_a_refusal_is_paid_for_once_and_parks_only_its_session(api, history, mem
     [
         lambda: message("I found nothing to note."),
         lambda: message("{}", "schema_enforcement_failed"),
-        lambda: error(500),
     ],
 )
 def test_a_session_that_always_fails_is_named_and_parked(cli, api, history, memory, failure):
@@ -197,6 +196,23 @@ def test_a_session_that_always_fails_is_named_and_parked(cli, api, history, memo
     assert "Failed on s0" in runs[0].err
     assert ["Parked" in run.err for run in runs] == [False, False, True, False]
     assert (len(memory.findings()), memory.status().unread) == (1, 1)
+
+
+def test_an_error_parks_a_session_only_if_others_get_through(api, history, memory):
+    history("Poison.", UV, "Add a footer.")
+    api.reply = lambda _: error(400, "This model does not support the effort parameter.")
+    for _ in range(3):
+        report = memory.distill()
+        assert (report.unfinished, report.parked) == (True, [])
+
+    api.reply = lambda body: error(500) if "Poison" in body else answering(body)
+    assert (memory.distill().parked, memory.status().unread) == (["s0"], 1)
+
+
+def test_a_small_cap_is_met_with_smaller_requests(api, history, memory):
+    history(*[f"Task {number}. {'And so on. ' * 100}" for number in range(60)])
+
+    assert memory.distill(max_cost=0.15).answered > 0
 
 
 def test_the_cap_holds_even_when_every_call_costs_all_it_can(api, history, memory):

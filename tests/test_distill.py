@@ -83,6 +83,12 @@ def test_a_critical_finding_activates_once_the_project_has_enough_sessions(memor
     assert not rule_files(project)
 
 
+def test_a_correction_that_only_a_keyword_found_never_activates(memory, project, home):
+    say(project, home, "No, use the other file instead.", range(10))
+
+    assert not memory.distill().activated
+
+
 def test_old_evidence_activates_nothing(memory, project, home):
     memory.configure("thresholds.recent_sessions", 5)
     say(project, home, UV, range(5))
@@ -177,6 +183,7 @@ def test_a_broken_line_or_file_is_reported_and_the_rest_is_read(cli, project, tm
         ["distill", "--proposer", "oracle"],
         ["distill", "--max-cost", "-1"],
         ["distill", "--since", "lately"],
+        ["distill", "--since", "0001-01-01"],
         ["distill", "--shard", "3/2"],
         ["approve", "abcdef"],
         ["remember", " "],

@@ -69,6 +69,8 @@ def test_a_repeat_of_a_known_finding_needs_no_second_request(memory, teach):
         ("Run lint before the tests.", "Run the tests before lint."),
         ("Run lint before the tests.", "Run lint after the tests."),
         ("Always squash commits.", "Never squash commits."),
+        ("Use pnpm instead of npm.", "Use npm, never pnpm."),
+        ("You must use mocks.", "You mustn't use mocks."),
     ],
 )
 def test_opposites_conflict_even_if_a_model_calls_them_the_same(memory, teach, one, other):
@@ -83,6 +85,8 @@ def test_opposites_conflict_even_if_a_model_calls_them_the_same(memory, teach, o
     [
         ("Before committing, run the tests.", "Run the tests before committing."),
         ("Never use npm.", "Do not use npm."),
+        ("Use no mocks.", "Never use mocks."),
+        ("Use pnpm instead of npm.", "Prefer pnpm over npm."),
         ("Never use npm, use pnpm.", "Use pnpm, never use npm."),
     ],
 )
@@ -125,6 +129,45 @@ def test_a_later_choice_is_offered_to_supersede_a_rule(memory, teach, project):
     assert statuses(memory) == {JEST: "active", VITEST: "rejected"}
 
 
+def test_going_back_to_an_earlier_rule(memory):
+    for text in ("Use pnpm, not npm.", "Use npm, not pnpm.", "Use pnpm, not npm."):
+        memory.remember(text)
+
+    assert statuses(memory) == {"Use pnpm, not npm.": "active", "Use npm, not pnpm.": "superseded"}
+
+
+def test_a_superseded_rule_is_offered_again_once_it_is_asked_for_again(memory, teach):
+    memory.approve(teach(JEST, day=10).id)
+    memory.approve(teach(VITEST, verdict(VITEST, "contradicts", JEST), day=20).id)
+
+    assert teach(JEST, day=5).status == "superseded"
+    assert teach(JEST, day=30).status == "conflicted"
+    assert statuses(memory)[VITEST] == "active"
+
+
+def test_approving_for_other_paths_supersedes_nothing(memory, teach):
+    memory.remember("Use npm, not pnpm.", paths=["legacy/**"])
+    memory.approve(teach("Use pnpm, not npm.").id, paths=["web/**"])
+
+    assert list(statuses(memory).values()) == ["active", "active"]
+
+
+def test_remembering_adds_paths_and_keeps_lines(memory, project):
+    memory.remember("Before a release:\n- tag\n- push", paths=["web/**"])
+    [finding] = memory.remember("Before a release:\n- tag\n- push", paths=["api/**"]).findings
+
+    assert (finding.text, finding.paths) == ("Before a release:\n- tag\n- push", ["api/**", "web/**"])
+    assert memory.synthesize().edited == {}
+
+
+def test_rejecting_a_private_rule_is_remembered_like_any_other(memory, teach):
+    teach(JEST)
+    [finding] = memory.remember(JEST, private=True).findings
+
+    assert memory.reject(finding.id).erased == []
+    assert teach(JEST).status == "rejected"
+
+
 def test_both_sides_cannot_be_approved_at_once(memory, teach):
     ids = teach(JEST).id, teach(VITEST, verdict(VITEST, "contradicts", JEST)).id
 
@@ -137,7 +180,8 @@ def test_approving_a_withdrawal_retires_the_rule(memory, teach, project):
     taken_back = teach("Jest is no longer required.", verdict("no longer", "withdraws", JEST))
     assert "Takes back" in taken_back.reason
 
-    memory.approve(taken_back.id)
+    for _ in range(2):
+        memory.approve(taken_back.id)
     assert set(statuses(memory).values()) == {"retired"}
     assert rule_files(project) == []
 

@@ -50,7 +50,7 @@ class Deciding(Facet):
             with self._deciding(ids) as (findings, decided):
                 for finding in findings:
                     deciding.close(self._workspace, finding, "reject", reason)
-            for finding in [finding for finding in decided.findings if finding.personal]:
+            for finding in [finding for finding in decided.findings if finding.erasable]:
                 deciding.erase(self._workspace, finding)
                 decided.findings.remove(finding)
                 decided.erased.append(finding.id)

@@ -82,7 +82,7 @@ class Reviewing(Facet):
 
         workspace, finding = self._workspace, self.finding(id)
         rule, active = deciding.rule_for(workspace, finding, **terms), synthesizing.active_rules(workspace)
-        rivals = [workspace.finding(rival) for rival in finding.conflicts]
+        rivals = deciding.rivals(workspace, finding, rule)
         replaced = {id for each in (finding, *rivals) for id in each.proposals}
         budget = workspace.settings.rules.token_budget
         _, omitted_now = render.fit(active, budget)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from hardwon.cli import output, summary
-from hardwon.cli.options import DECIDE, Id, Ids, Json, MemoryDir, ProjectDir, open_memory
+from hardwon.cli.options import DECIDE, Id, Ids, Json, MemoryDir, NeedlessYes, ProjectDir, open_memory
 
 if TYPE_CHECKING:
     from hardwon.api.deciding import Decided
@@ -27,6 +27,7 @@ def approve(
     scope: Scope = None,
     paths: Globs = None,
     private: Private = None,
+    yes: NeedlessYes = False,
     memory: MemoryDir = None,
     project: ProjectDir = None,
     json: Json = False,
@@ -38,7 +39,12 @@ def approve(
 
 @app.command(rich_help_panel=DECIDE)
 def reject(
-    ids: Ids, reason: Reason = "", memory: MemoryDir = None, project: ProjectDir = None, json: Json = False
+    ids: Ids,
+    reason: Reason = "",
+    yes: NeedlessYes = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
 ) -> None:
     """Turn findings down, in any wording. Personal matter is erased."""
     report(open_memory(memory, project).reject(*ids, reason=reason), json)
@@ -51,6 +57,7 @@ def remember(
     scope: Scope = None,
     paths: Globs = None,
     private: Private = None,
+    yes: NeedlessYes = False,
     memory: MemoryDir = None,
     project: ProjectDir = None,
     json: Json = False,
@@ -64,7 +71,12 @@ def remember(
 
 @app.command(rich_help_panel=DECIDE)
 def retire(
-    ids: Ids, reason: Reason = "", memory: MemoryDir = None, project: ProjectDir = None, json: Json = False
+    ids: Ids,
+    reason: Reason = "",
+    yes: NeedlessYes = False,
+    memory: MemoryDir = None,
+    project: ProjectDir = None,
+    json: Json = False,
 ) -> None:
     """Remove rules that are no longer needed. Their history stays."""
     report(open_memory(memory, project).retire(*ids, reason=reason), json)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hardwon.cli import output, summary
-from hardwon.cli.options import DAILY, STEPS, Json, MemoryDir, ProjectDir, in_terminal, open_memory
+from hardwon.cli.options import DAILY, STEPS, Json, MemoryDir, ProjectDir, Yes, in_terminal, open_memory
 
 if TYPE_CHECKING:
     from hardwon.api.learning import RunOptions
@@ -28,9 +28,9 @@ Who should read your sessions? Secrets are redacted first, and config.toml keeps
 
 def _since(text: str) -> datetime:
     try:
-        return (
-            datetime.now(UTC) - timedelta(days=int(text[:-1])) if text.endswith("d") else datetime.fromisoformat(text)
-        )
+        if text.endswith("d"):
+            return datetime.now(UTC) - timedelta(days=int(text[:-1]))
+        return datetime.fromisoformat(text).astimezone()
     except (ValueError, OverflowError):
         raise typer.BadParameter("write a date such as 2026-03-01, or days such as 14d") from None
 
@@ -62,6 +62,7 @@ def distill(
     batch: Batch = False,
     shard: Shard = None,
     retry_parked: RetryParked = False,
+    yes: Yes = False,
     memory: MemoryDir = None,
     project: ProjectDir = None,
     json: Json = False,
@@ -69,7 +70,7 @@ def distill(
     """Learn from this project's sessions: encode, extract and synthesize."""
     opened = open_memory(memory, project)
     options = _options(dry_run, max_cost, since, limit, batch, shard, retry_parked)
-    proposer = proposer or (None if json or dry_run or batch else _ask_once(opened))
+    proposer = proposer or (None if yes or json or dry_run or batch else _ask_once(opened))
     with output.progress() as meter:
         report = opened.distill(*paths or (), proposer=proposer, all_projects=all_projects, meter=meter, **options)
     if json:
@@ -114,6 +115,7 @@ def extract(
     batch: Batch = False,
     shard: Shard = None,
     retry_parked: RetryParked = False,
+    yes: Yes = False,
     memory: MemoryDir = None,
     project: ProjectDir = None,
     json: Json = False,
@@ -121,7 +123,7 @@ def extract(
     """Turn episodes into findings."""
     opened = open_memory(memory, project)
     options = _options(dry_run, max_cost, since, limit, batch, shard, retry_parked)
-    proposer = proposer or (None if json or dry_run or batch else _ask_once(opened))
+    proposer = proposer or (None if yes or json or dry_run or batch else _ask_once(opened))
     with output.progress() as meter:
         report = opened.extract(proposer=proposer, all_projects=all_projects, meter=meter, **options)
     if json:

@@ -100,7 +100,7 @@ class Sitting:
         if finding.refinement:
             deciding.report(self._memory.keep(finding.id))
             self._advance(finding.id)
-        elif not finding.personal:
+        elif not finding.erasable:
             deciding.report(self._memory.reject(finding.id))
             self._advance(finding.id)
         elif self._key("That erases it, and cannot be undone.  [y]es  [n]o", "yn") == "y":

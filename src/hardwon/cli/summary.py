@@ -95,6 +95,8 @@ def closing(report: "Extracted") -> None:
         return
     cost = f"{report.usd:.2f} USD ({count(report.tokens, 'token')})" if report.tokens else "nothing"
     show(f"Waiting for review: {report.waiting}. This run cost {cost}.")
+    if report.parked and not report.failed:
+        say(f"Passed over {count(len(report.parked), 'parked session')}; --retry-parked tries again.", style="yellow")
     if report.awaited:
         show(f"{count(report.awaited, 'request')} in a batch. Run this again later to collect the answers.")
     if report.proposer == "local" and report.unread:

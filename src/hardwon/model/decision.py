@@ -1,5 +1,6 @@
 """What people decide."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -50,6 +51,8 @@ class Decision(Entry, tag="decision", kw_only=True):
     reason: str = ""
     #: The finding that supersedes this one.
     successor: str | None = None
+    #: How far the sessions went when a finding was retired or superseded. Saying it after that reopens it.
+    as_of: datetime | None = None
 
 
 class Grouping(Entry, tag="grouping", kw_only=True):

@@ -41,7 +41,9 @@ class Finding(Struct, kw_only=True):
     wording: str
     by: str
     standing: bool = False
+    #: It is never shared. If it was learned from a session or describes the user, rejecting also erases it.
     personal: bool = False
+    erasable: bool = False
     about_command: bool = False
     stale: bool = False
     #: Why it can become active only by approval.
@@ -50,7 +52,7 @@ class Finding(Struct, kw_only=True):
     #: Files and scripts that it names but the repository lacks. Looked up in the checkout, not folded.
     flags: list[str] = []
 
-    #: Findings that it contradicts, and those that it takes back. Approving it closes them.
+    #: Open findings that it contradicts, and those that it takes back. Approving it closes them.
     conflicts: list[str] = []
     withdraws: list[str] = []
     #: The hand-written line that already says it, or that says the opposite.

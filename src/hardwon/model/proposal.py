@@ -14,7 +14,8 @@ Kind = Literal["pattern", "lesson", "transition", "skill", "guard", "note", "opi
 RULE_KINDS: tuple[Kind, ...] = ("pattern", "lesson", "transition")
 #: The kinds that describe the user.
 NOTE_KINDS: tuple[Kind, ...] = ("note", "opinion", "principle")
-Relation = Literal["same", "refines", "contradicts", "withdraws", "written", "thin"]
+#: `unwritten` is hardwon's own: the hand-written line of an earlier verdict is gone.
+Relation = Literal["same", "refines", "contradicts", "withdraws", "written", "unwritten", "thin"]
 
 #: Values of `by` that are not a model.
 LOCAL = "local"

@@ -84,6 +84,8 @@ class Extracted(Struct, kw_only=True):
     #: Findings that wait for review, and sessions that no model has read.
     waiting: int = 0
     unread: int = 0
+    #: Those of the unread that runs pass over, since they kept failing.
+    parked: list[str] = []
 
     @property
     def unfinished(self) -> bool:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hardwon.model.decision import Decision, Grouping
 from hardwon.model.finding import Finding
 from hardwon.model.ids import short
-from hardwon.model.proposal import LOCAL, NOTE_KINDS, REMEMBERED, Evidence, Proposal, Verdict
+from hardwon.model.proposal import LOCAL, NOTE_KINDS, PERSON, REMEMBERED, Evidence, Proposal, Verdict
 from hardwon.model.settings import Thresholds
 from hardwon.policy import dedup, enforcement, lifecycle, wording
 from hardwon.policy.decisions import prevailing, unreplaced
@@ -55,6 +55,8 @@ def fold(entries: Sequence[Folded], context: Context) -> list[Finding]:
 
     outworded = {verdict.other if verdict.relation == "refines" else verdict.subject for verdict in parts.accepted}
     findings = {group: _describe(group, outworded, context) for group in dict.fromkeys(parts.group_of.values())}
+    for group, finding in findings.items():
+        group.decisions = [decision for decision in group.decisions if not lifecycle.is_outdated(decision, finding)]
     refiners = {verdict.subject for verdict in parts.accepted if verdict.relation == "refines"}
     set_aside = _relate(parts, findings, verdicts)
     for group, finding in findings.items():
@@ -107,6 +109,7 @@ def _describe(group: Group, outworded: set[str | None], context: Context) -> Fin
         by=best.by,
         standing=any(proposal.standing for proposal in proposals),
         personal=any(proposal.personal for proposal in proposals),
+        erasable=any(p.personal and (p.by != PERSON or p.kind in NOTE_KINDS) for p in proposals),
         about_command=about_command,
         stale=max(times) < context.horizon(project),
         decisions=sorted({decision.id for decision in group.decisions}),
@@ -144,6 +147,8 @@ def _relate(parts: Partition, findings: dict[Group, Finding], verdicts: list[Ver
             findings[group].written_at = verdict.place
         elif verdict.relation == "contradicts" and verdict.place:
             findings[group].contradicted_at = verdict.place
+        elif verdict.relation == "unwritten":
+            findings[group].written_at = findings[group].contradicted_at = None
         elif verdict.relation == "withdraws" and verdict.other:
             withdrawals.add((group, parts.group_of[verdict.other]))
         elif verdict.relation == "thin" and all(p.stamp.time <= verdict.stamp.time for p in group.proposals):
@@ -151,7 +156,7 @@ def _relate(parts: Partition, findings: dict[Group, Finding], verdicts: list[Ver
 
     for group, others in _neighbours(parts, parts.opposites).items():
         rivals = [other for other in others if _clash(group, other)]
-        findings[group].conflicts = sorted(findings[rival].id for rival in rivals)
+        findings[group].conflicts = sorted(findings[rival].id for rival in rivals if _open(rival))
         findings[group].withdraws = sorted(findings[rival].id for rival in rivals if (group, rival) in withdrawals)
 
     for group, others in _neighbours(parts, parts.echoes).items():
@@ -178,7 +183,7 @@ def _open(group: Group) -> bool:
 
 def _clash(one: Group, other: Group) -> bool:
     same_project = one.proposals[0].stamp.project == other.proposals[0].stamp.project
-    return same_project and _open(one) and _open(other) and not wording.disjoint(_reach(one), _reach(other))
+    return same_project and not wording.disjoint(_reach(one), _reach(other))
 
 
 def _reach(group: Group) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hardwon.model.decision import Action, Decision, Rule, Strength
 from hardwon.model.finding import Finding, Status
 from hardwon.model.ids import short
-from hardwon.model.proposal import NOTE_KINDS, WORKING, Proposal
+from hardwon.model.proposal import LOCAL, NOTE_KINDS, WORKING, Proposal
 from hardwon.model.settings import Thresholds
 from hardwon.policy.safeguards import weakening
 
@@ -35,6 +35,7 @@ def holds(finding: Finding, proposals: Sequence[Proposal], *, team: bool) -> lis
     origins = {cited.origin for cited in finding.evidence}
     reasons = {
         "nobody typed it: it rests on what the agent did": origins.isdisjoint({"typed", "imported"}),
+        "only a keyword found it": finding.by == LOCAL and finding.kind == "pattern" and not finding.standing,
         "it was imported": "imported" in origins,
         "an agent reported it from its own session": any(proposal.by == WORKING for proposal in proposals),
         "it weakens a safeguard" + (f": it {effect}" if effect else ""): bool(effect)
@@ -62,8 +63,10 @@ def status(
         return "conflicted", f"{' and '.join(texts)}. Approve the text that should hold."
     if decision and decision.rule and not decision.automatic:
         return "active", f"Approved by {decision.stamp.author}."
-    if finding.withdraws:
+    if finding.withdraws and finding.conflicts:
         return "conflicted", f"Takes back {_listed(finding.withdraws)}. Approving it retires that."
+    if finding.withdraws:
+        return "tracked", f"Takes back {_listed(finding.withdraws)}, which is closed already."
     if finding.conflicts:
         return "conflicted", f"Contradicts {_listed(finding.conflicts)}. Approving one supersedes the other."
     if place := finding.contradicted_at:
@@ -96,6 +99,12 @@ def _by_count(finding: Finding, thresholds: Thresholds) -> tuple[Status, str]:
     if finding.personal and finding.kind not in NOTE_KINDS:
         return "pending", "Personal matter: approve it to keep it, or reject it to erase it."
     return "tracked", f"{seen}; offered at {thresholds.strong_pattern}."
+
+
+def is_outdated(decision: Decision, finding: Finding) -> bool:
+    """A rule was retired or superseded, and the person has since asked for it again. A rejection holds."""
+    typed = (cited.time for cited in finding.evidence if cited.origin == "typed" and cited.time)
+    return decision.as_of is not None and any(time > decision.as_of for time in typed)
 
 
 def may_activate(finding: Finding) -> bool:

@@ -26,7 +26,8 @@ def cite(session: Session, event: Event, quote: str, *, author: str = "") -> Evi
     text = event.call.action if event.call else event.text
     pieces = quote.translate(_LOOKALIKES).split()
     # Requests show each event on one line, so only white space and letter case may differ.
-    found = re.search(r"\s+".join(map(re.escape, pieces)), text.translate(_LOOKALIKES), re.IGNORECASE)
+    fits = sum(map(len, pieces)) <= len(text)
+    found = fits and re.search(r"\s+".join(map(re.escape, pieces)), text.translate(_LOOKALIKES), re.IGNORECASE)
     if not found or len(found[0]) < max(1, min(_SHORTEST_QUOTE, len(text))):
         raise UnfoundedError(f"the quote {quote[:80]!r} does not occur in the event that it cites")
     return Evidence(
@@ -58,6 +59,12 @@ def check(proposal: Proposal, folders: Iterable[str] = ()) -> Proposal:
 
     folders = sorted(folders, key=len, reverse=True)
     title, text, detected = (_relative(part, folders) for part in (proposal.title, proposal.text, proposal.detected))
+    # A person's own text keeps its lines, for the sake of lists and code.
+    title, text, detected = (
+        _one_line(title),
+        text.strip() if proposal.by == PERSON else _one_line(text),
+        _one_line(detected),
+    )
     paths = globs(_relative(path, folders) for path in proposal.paths)
     return replace(
         proposal,
@@ -84,11 +91,16 @@ def globs(paths: Iterable[str]) -> list[str]:
 
 
 def _relative(text: str, folders: list[str]) -> str:
-    """On one line, with paths inside the project made relative to it."""
+    """With paths inside the project made relative to it."""
     for folder in folders:
         if len(parts := re.split(r"[\\/]+", folder.rstrip("\\/"))) > 2:
             pattern = r"[\\/]+".join(map(re.escape, parts))
+            pattern = pattern if parts[0] else rf"(?<![\\/]){pattern}"  # not from each slash of a run
             text = re.sub(rf"{pattern}(?:([\\/]+)|(?![\w.-]))", lambda found: "" if found[1] else ".", text)
+    return text
+
+
+def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 

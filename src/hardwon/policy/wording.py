@@ -4,10 +4,11 @@ import re
 import unicodedata
 
 _PUNCTUATION = "\"'`“”‘’()[],;:!?*、。「」"
-_NEGATIONS = frozenset({"not", "never", "don't", "dont", "avoid"})
-_EMPHASIS = frozenset({"do", "always", "please"})
+#: The many ways to deny, all read as "not".
+_DENIAL = re.compile(r"\b(?:instead of|rather than|over|never|avoid|no|dont)\b(?![-\w])|n't\b")
+_FILLERS = frozenset({"do", "does", "always", "please", "must", "should", "you"})
 #: Words whose two sides cannot change places without reversing the meaning.
-_PIVOTS = frozenset({"not", "never", "instead", "over", "than", "before", "after", "then"})
+_PIVOTS = frozenset({"not", "before", "after", "then"})
 _NUMBER = re.compile(r"\d+")
 
 
@@ -22,21 +23,23 @@ def words(text: str) -> tuple[str, ...]:
 
 def topic(text: str) -> list[str]:
     """Shared by equal wordings and by those that `opposed` can tell apart."""
-    return sorted(set(words(text)) - _NEGATIONS - _EMPHASIS - _PIVOTS - {"of"})
+    return sorted(set(_gist(text)) - _PIVOTS)
 
 
 def opposed(first: str, second: str) -> bool:
-    """The same words, negated or swapped: "use pnpm, not npm" and "use npm, not pnpm"."""
+    """The same words, negated or swapped: "use pnpm, not npm" and "use npm, never pnpm"."""
     if topic(first) != topic(second):
         return False
-    one, other = words(first), words(second)
-    if _plain(one) == _plain(other):
-        return _denials(one) != _denials(other)
+    one, other = _gist(first), _gist(second)
+    if [word for word in one if word != "not"] == [word for word in other if word != "not"]:
+        here, there = ([at for at, word in enumerate(gist) if word == "not"] for gist in (one, other))
+        # "Use no mocks" and "never use mocks" agree, so a denial may move by one word.
+        return len(here) != len(there) or any(abs(a - b) > 1 for a, b in zip(here, there, strict=True))
     for pivot in _PIVOTS.intersection(one, other):
         left, other_left = set(one[: one.index(pivot)]), set(other[: other.index(pivot)])
-        if left - other_left - _EMPHASIS and other_left - left - _EMPHASIS:
+        if left - other_left and other_left - left:
             return True
-    return [{"before": "after", "after": "before"}.get(word, word) for word in one] == list(other)
+    return [{"before": "after", "after": "before"}.get(word, word) for word in one] == other
 
 
 def differ_in_numbers(first: str, second: str) -> bool:
@@ -68,10 +71,6 @@ def _literal_ends(glob: str) -> tuple[str, str]:
     return parts[0], parts[-1]
 
 
-def _plain(wording: tuple[str, ...]) -> list[str]:
-    return [word for word in wording if word not in _NEGATIONS and word not in _EMPHASIS]
-
-
-def _denials(wording: tuple[str, ...]) -> list[bool]:
-    """Where the negations stand, whichever words make them."""
-    return [word in _NEGATIONS for word in wording if word not in _EMPHASIS]
+def _gist(text: str) -> list[str]:
+    denied = _DENIAL.sub(" not ", " ".join(words(text)))
+    return ["use" if word == "prefer" else word for word in denied.split() if word not in _FILLERS]

@@ -68,7 +68,9 @@ def parse(request: Request, content: bytes) -> Answer:
             return propose.task(request.task).SCHEMA.model_validate(json.loads(text))
         except ValidationError as error:
             fault = f"does not follow the schema ({describe(error)})"
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            fault = "is nested too deeply"
+        except ValueError as error:
             fault = f"is not JSON ({error})"
     raise HardwonError(f"The answer {fault}. Request {request.id} is still open: answer it with one JSON object.")
 
@@ -92,9 +94,11 @@ class Tray:
         raise UsageError(f"There is no open request {id}. `hardwon distill --proposer agent` lists them.")
 
     def put(self, desk: Desk, request: Request) -> None:
+        # The user may have added a pattern since the request was first put out.
+        before, request.body = request.body, desk.workspace.redactor.text(request.body)
         question = desk.question(request)
         question.file = str(page := self._path(request, ".md"))
-        if not page.exists() or not self._path(request, ".request").exists():
+        if before != request.body or not page.exists() or not self._path(request, ".request").exists():
             schema = f"Answer with one JSON object that follows this schema:\n{json.dumps(question.schema)}\n"
             files.write(page, f"{question.prompt}\n{schema}".encode(), private=True, durable=False)
             files.write(self._path(request, ".request"), msgspec.json.encode(request), private=True)

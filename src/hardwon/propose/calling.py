@@ -1,5 +1,6 @@
 """Asks a model for the desk's requests: in parallel, under a cap that is held before each call."""
 
+import shutil
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -8,12 +9,16 @@ from typing import Literal, Protocol
 
 from hardwon import propose
 from hardwon.model.entry import Spend
+from hardwon.model.errors import HardwonError
+from hardwon.model.report import Failed
 from hardwon.propose.answer import Answer
 from hardwon.propose.desk import Desk
 from hardwon.propose.request import Request
 
 #: So many failures in a row are not the fault of one session.
 FAILURES_IN_A_ROW = 8
+#: Free on the memory's disk before each call. An answer that cannot be stored would be bought again.
+ROOM_BYTES = 16 * 2**20
 
 
 @dataclass
@@ -51,9 +56,16 @@ def ask_all(desk: Desk, caller: Caller, cap: float) -> None:
             for task in propose.TASKS:
                 run.work_through(pool, desk.plan(task))
         finally:
-            # Even after Ctrl-C: an answer that was paid for is kept.
-            while run.in_flight:
-                run.collect()
+            run.drain()
+    run.judge_suspects()
+
+
+def require_room(desk: Desk) -> None:
+    if shutil.disk_usage(memory := desk.workspace.store.root).free < ROOM_BYTES:
+        raise HardwonError(
+            f"The disk of {memory} has less than {ROOM_BYTES >> 20} MB free, so no model is asked. "
+            "Make room, and run it again."
+        )
 
 
 def settle(desk: Desk, request: Request, reply: Reply) -> list[Request]:
@@ -73,10 +85,12 @@ def settle(desk: Desk, request: Request, reply: Reply) -> list[Request]:
     if len(parts) == 1:
         desk.fail(request, failure.reason, final=failure.blame != "request")
         return []
+    return _halves(desk, request.task, parts)
+
+
+def _halves(desk: Desk, task: str, parts: list[list[str]]) -> list[Request]:
     halves = (parts[: len(parts) // 2], parts[len(parts) // 2 :])
-    return [
-        smaller for half in halves for smaller in desk.plan(request.task, only={id for part in half for id in part})
-    ]
+    return [smaller for half in halves for smaller in desk.plan(task, only={id for part in half for id in part})]
 
 
 class _Run:
@@ -84,6 +98,7 @@ class _Run:
         self.in_flight: dict[Future[Reply], Request] = {}
         self._desk, self._caller, self._left = desk, caller, cap
         self._again: deque[Request] = deque()
+        self._suspects: list[tuple[Request, str]] = []
         self._failures = 0
         self._halted = False
 
@@ -94,9 +109,13 @@ class _Run:
             if request is None and not self.in_flight:
                 return
             if request and self._fits(request):
+                require_room(self._desk)
                 self.in_flight[pool.submit(self._caller.call, request)] = request
                 if len(self.in_flight) < parallel:
                     continue
+            elif request and not self.in_flight and len(request.parts) > 1:
+                self._again.extendleft(_halves(self._desk, request.task, request.parts))  # the newer half first
+                continue
             elif request and not self.in_flight:
                 self._desk.report.stopped = self._caller.over_cap(request)
                 self._again.clear()
@@ -110,9 +129,31 @@ class _Run:
         for future in wait(self.in_flight, return_when=FIRST_COMPLETED).done:
             request, reply = self.in_flight.pop(future), future.result()
             self._left -= self._caller.cost(reply.spend) if reply.spend else 0
-            self._again += settle(self._desk, request, reply)
+            match reply:
+                case Reply(Failure(reason, "request"), spend=None) if len(request.parts) == 1:
+                    self._suspects.append((request, reason))
+                case _:
+                    self._again += settle(self._desk, request, reply)
             self._desk.meter("Answers", self._desk.report.answered, None)
             self._note(reply.result)
+
+    def drain(self) -> None:
+        """An answer that was paid for is kept: after Ctrl-C, or after another that could not be stored."""
+        while self.in_flight:
+            try:
+                self.collect()
+            except Exception:
+                self.drain()
+                raise
+
+    def judge_suspects(self) -> None:
+        """An error that no model gave is a session's own only if other requests got through."""
+        report = self._desk.report
+        for request, reason in self._suspects:
+            if report.answered:
+                self._desk.fail(request, reason, final=True)
+            else:
+                report.failed.append(Failed(request.sessions, self._desk.workspace.redactor.excerpt(reason, 500)))
 
     def _fits(self, request: Request) -> bool:
         return sum(map(self._caller.worst_case, [request, *self.in_flight.values()])) <= self._left

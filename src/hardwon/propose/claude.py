@@ -94,10 +94,8 @@ class Claude:
                 # It may have been billed, so it counts against the cap at its worst.
                 return Reply(Failure("The API did not answer in time.", "run"), self._at_most(request))
             except anthropic.APIConnectionError as error:
-                failure, pause = (
-                    Failure(f"Cannot reach the API: {error.__cause__ or error}", "run"),
-                    _backoff(attempt),
-                )
+                failure = Failure(f"Cannot reach the API: {error.__cause__ or error}", "run")
+                pause = _backoff(attempt)
             except anthropic.APIStatusError as error:
                 failure, pause = self.diagnose(error), _pause(error, attempt)
             if attempt == ATTEMPTS or pause > LONGEST_WAIT_SECONDS:
@@ -121,7 +119,8 @@ class Claude:
         )
 
     def spend(self, request: Request, message: "Message") -> Spend:
-        usage = message.usage
+        if not (usage := message.usage):  # a gateway may leave it out
+            return self._at_most(request)
         spend = Spend(
             request=request.id,
             by=NAME,
@@ -140,7 +139,7 @@ class Claude:
                 return Failure(f"The API refused the key ({said}). Check ANTHROPIC_API_KEY.", "run")
             case 404:
                 return Failure(f"The API does not know {self.model.name} ({said}). Check model.name.", "run")
-            case 402 | 429 | 529:
+            case 402 | 429 | 502 | 503 | 504 | 529:
                 return Failure(f"The API is taking no more requests for now ({said}). Run again later.", "run")
             case 400 if any(word in said for word in ("credit balance", "usage limit", "spend limit")):
                 return Failure(f"The account can spend no more ({said}).", "run")

@@ -24,6 +24,7 @@ WRITTEN_SHOWN = 200
 
 
 def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
+    _lift_unwritten(desk)
     due = [finding for finding in _uncompared(desk.workspace) if wanted(finding.id)]
     lines = desk.written() if due else []
     for start in range(0, len(due), NEW_SHOWN):
@@ -50,6 +51,18 @@ def accept(desk: Desk, request: Request, answer: schemas.Verdicts) -> Harvest:
         except UnfoundedError as reason:
             harvest.dropped.append(Dropped(f"The verdict on {said.finding[:20]}", str(reason)))
     return harvest
+
+
+def _lift_unwritten(desk: Desk) -> None:
+    """A verdict about a hand-written line does not outlive the line."""
+    workspace = desk.workspace
+    findings = workspace.index.findings.all(workspace.project.id, kinds=KINDS)
+    placed = [(finding, place) for finding in findings if (place := finding.written_at or finding.contradicted_at)]
+    if placed and workspace.project.root.is_dir():
+        lines = {place.text for place in desk.written()}
+        gone = (finding for finding, place in placed if place.text not in lines)
+        if lifted := [Verdict(subject=finding.id, relation="unwritten", personal=True) for finding in gone]:
+            workspace.record(*lifted)
 
 
 def _uncompared(workspace: Workspace) -> list[Finding]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_TAG = re.compile(r"<(?=\s*/?\s*(?:session|known|new|said|written|trace|run)\b)", re.IGNORECASE)
+_TAG = re.compile(r"<(?=\s*+/?\s*+(?:session|known|new|said|written|trace|run)\b)", re.IGNORECASE)
 
 
 class Request(Struct, kw_only=True):

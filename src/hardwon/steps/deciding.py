@@ -1,6 +1,7 @@
 """Decisions into ledger entries. Each names the decisions that it replaces, and making one twice changes nothing."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
@@ -11,11 +12,11 @@ from hardwon.model.entry import now
 from hardwon.model.errors import UsageError
 from hardwon.model.finding import Finding
 from hardwon.model.ids import digest, short
-from hardwon.model.proposal import PERSON, REMEMBERED, RULE_KINDS, Evidence, Proposal
+from hardwon.model.proposal import PERSON, RULE_KINDS, Proposal
 from hardwon.model.team import Consent
-from hardwon.policy import dedup, lifecycle, verify
+from hardwon.policy import dedup, lifecycle, verify, wording
 from hardwon.policy.decisions import prevailing
-from hardwon.propose.admission import admit
+from hardwon.steps import stating
 from hardwon.steps.checkout import Checkout
 
 
@@ -73,25 +74,26 @@ def rule_for(workspace: Workspace, finding: Finding, **terms: Unpack[Terms]) -> 
     return rule
 
 
+def rivals(workspace: Workspace, finding: Finding, rule: Rule) -> list[Finding]:
+    """What approving the rule would close. One for other paths can stand beside it."""
+    opposed = (workspace.index.findings.get(id) for id in finding.conflicts)
+    return [rival for rival in opposed if rival and not wording.disjoint(rule.paths, rival.paths)]
+
+
 def approve(workspace: Workspace, finding: Finding, **terms: Unpack[Terms]) -> None:
     """Approving one side of a conflict closes the other."""
     rule = rule_for(workspace, finding, **terms)
-    if rule == finding.rule and not finding.conflicts:
-        return
-    rivals = [rival for id in finding.conflicts if (rival := workspace.index.findings.get(id))]
-    closed = [
-        decision(rival, "retire", reason=f"taken back by {short(finding.id)}.")
+    decisions = [
+        _closing(workspace, rival, "retire", f"taken back by {short(finding.id)}.")
         if rival.id in finding.withdraws
-        else decision(rival, "supersede", reason=f"{short(finding.id)} holds in its place.", successor=finding.id)
-        for rival in rivals
+        else _closing(workspace, rival, "supersede", f"{short(finding.id)} holds in its place.", finding.id)
+        for rival in rivals(workspace, finding, rule)
     ]
-    only_withdraws = finding.withdraws and not terms.get("text")
-    own = (
-        decision(finding, "retire", reason="it took a rule back.")
-        if only_withdraws
-        else decision(finding, "approve", rule=rule)
-    )
-    _record(workspace, finding, own, *closed)
+    if not finding.withdraws or terms.get("text"):
+        if decisions or rule != finding.rule:
+            _record(workspace, finding, decision(finding, "approve", rule=rule), *decisions)
+    elif decisions or finding.status != "retired":
+        _record(workspace, finding, _closing(workspace, finding, "retire", "it took a rule back."), *decisions)
 
 
 def amend(workspace: Workspace, finding: Finding, **terms: Unpack[Terms]) -> None:
@@ -105,7 +107,7 @@ def amend(workspace: Workspace, finding: Finding, **terms: Unpack[Terms]) -> Non
 
 def close(workspace: Workspace, finding: Finding, action: Action, reason: str) -> None:
     if finding.status != lifecycle.CLOSING[action]:
-        _record(workspace, finding, decision(finding, action, reason=workspace.redactor.text(reason)))
+        _record(workspace, finding, _closing(workspace, finding, action, workspace.redactor.text(reason)))
 
 
 def erase(workspace: Workspace, finding: Finding) -> None:
@@ -125,38 +127,33 @@ def undo(workspace: Workspace, finding: Finding) -> None:
         if affected and undone.id in affected.decisions:
             before = prevailing(history[id] for id in undone.replaces if id in history)
             was = before[0] if before else Decision(id="", finding=affected.id, action="reopen")
-            restored.append(decision(affected, was.action, rule=was.rule, reason=was.reason, successor=was.successor))
+            again = decision(affected, was.action, rule=was.rule, reason=was.reason, successor=was.successor)
+            restored.append(replace(again, as_of=was.as_of))
     _record(workspace, finding, *restored)
 
 
 def remember(workspace: Workspace, text: str, /, **terms: Unpack[Terms]) -> Finding:
     """Returns the finding as it was before its approval."""
-    text = workspace.redactor.text(text).strip()
-    said = Evidence(event=digest(text), session=REMEMBERED, origin="typed", quote=text, time=now())
-    title = terms.get("title") or lifecycle.title_of(text)
+    text, for_user = workspace.redactor.text(text).strip(), terms.get("scope") == "user"
     draft = Proposal(
         kind="pattern",
         category="preference",
-        title=title,
+        title=terms.get("title") or lifecycle.title_of(text),
         text=text,
-        evidence=[said],
+        evidence=[],
         by=PERSON,
         standing=True,
+        paths=list(terms.get("paths") or ()),
+        personal=bool(terms.get("private")) or for_user,
     )
-    draft.paths = list(terms.get("paths") or ())
-    draft.personal = bool(terms.get("private")) or terms.get("scope") == "user"  # never shared
-    try:
-        proposal = admit(workspace, draft)
-    except verify.UnfoundedError as reason:
-        raise UsageError(f"That cannot be a rule: {reason}.") from reason
-    if proposal.id in workspace.index.erased():
-        proposal.id = digest(proposal.id, said.time)
-    if not workspace.index.findings.get(proposal.id):
-        workspace.record(proposal)
+    proposal = stating.admitted(workspace, draft, "rule")
+    finding = stating.record(workspace, proposal)
     terms["title"], terms["text"] = proposal.title, proposal.text
-    if terms.get("scope") == "user":
+    if for_user:
         terms["private"] = bool(terms.get("private"))  # it is kept from a team, not from the user's own files
-    approve(workspace, finding := workspace.finding(proposal.id), **terms)
+    if finding.rule and proposal.paths:
+        terms["paths"] = [*finding.rule.paths, *proposal.paths]
+    approve(workspace, finding, **terms)
     return finding
 
 
@@ -194,15 +191,10 @@ def activate(workspace: Workspace) -> list[Finding]:
         if index.entries.last(Consent, project):
             return []  # the project syncs with a team, whose findings count here too: only a person approves those
         ripe = [finding for finding in index.findings.ripe(project) if finding.kind in RULE_KINDS]
-        if (
-            not ripe
-            or len(index.sessions.recent_conversations(project, thresholds.min_sessions)) < thresholds.min_sessions
-        ):
+        newest = partial(index.sessions.recent_conversations, project)
+        if not ripe or len(newest(thresholds.min_sessions)) < thresholds.min_sessions:
             return []
-        recent, checkout = (
-            index.sessions.recent_conversations(project, thresholds.recent_sessions),
-            Checkout(workspace.project.root),
-        )
+        recent, checkout = newest(thresholds.recent_sessions), Checkout(workspace.project.root)
         earned = [
             finding
             for finding in ripe
@@ -212,6 +204,15 @@ def activate(workspace: Workspace) -> list[Finding]:
             rule = replace(lifecycle.freeze(finding), automatic=True, private=True)
             workspace.record(decision(finding, "approve", rule=rule, automatic=True))
         return [workspace.finding(finding.id) for finding in earned]
+
+
+def _closing(
+    workspace: Workspace, finding: Finding, action: Action, reason: str, successor: str | None = None
+) -> Decision:
+    closing = decision(finding, action, reason=reason, successor=successor)
+    if action in ("retire", "supersede"):
+        closing.as_of = max(finding.last_seen, workspace.index.sessions.newest(finding.project) or finding.last_seen)
+    return closing
 
 
 def _paths(finding: Finding, given: Sequence[str]) -> list[str]:
