@@ -15,6 +15,7 @@ from support.claude_code import DAY_ZERO, Transcript
 #: Each keeps its first group and changes its second: the end of a UUID, the start of a call's id, a year.
 _IDS = (re.compile(rb"(-[0-9a-f]{4}-)([0-9a-f]{12})\b"), re.compile(rb"(toolu_)(\w{12})"))
 _YEAR = re.compile(rb'("timestamp": ?")(\d{4})')
+_SESSION = re.compile(rb'"sessionId": ?"[^"]*"')
 _WORDS = ["".join(parts) for parts in itertools.product("bdfgklmnprtv", "aeiou", "lmnr", "bdkt", "aiou")]
 
 
@@ -35,11 +36,12 @@ def write_copies(data, folder, count):
 
 
 def write_joined(folder, target, size):
-    """One transcript of `size` bytes: distinct copies of those in the folder, end to end."""
+    """One session of `size` bytes: distinct copies of those in the folder, end to end."""
     paths = sorted(path for path in folder.rglob("*.jsonl") if not path.name.startswith("agent-"))
     with target.open("wb") as stream:
         for number, path in ((number, path) for number in itertools.count() for path in paths):
-            stream.write(copy(path.read_bytes(), number).rstrip(b"\n") + b"\n")
+            content = _SESSION.sub(b'"sessionId":"long"', copy(path.read_bytes(), number))
+            stream.write(content.rstrip(b"\n") + b"\n")
             if stream.tell() >= size:
                 return
 

@@ -116,6 +116,7 @@ def memory(data, folder):
         histories.write_joined(data, transcript, size)
         run = user.hardwon("encode", transcript, "--json")
         yield Row(work, run.megabytes, 200, f"{json.loads(run.output)['new_events']:,} new events")
+    assert user.result("status")["sessions"] == 1
 
 
 def history(data, folder):
@@ -150,7 +151,7 @@ def start(data, folder):
     user = _with_history(User(folder), SMALL)
     yield _start_up(user, "--help")
     yield _start_up(user, "status")
-    yield _start_up(user, "status", "--project", ".", limit=None)
+    yield _start_up(user, "status", "--project", ".", "--json")
 
 
 def _warm(folder):

@@ -1,5 +1,6 @@
 """The top of the command line: a plain `--help` in groups, and a quick start."""
 
+from pathlib import Path
 from typing import Any
 
 from typer.core import TyperGroup
@@ -36,12 +37,13 @@ class Group(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         for command in (self, self.commands.get(args[0]) if args else None):
             for parameter in command.get_params(ctx) if command else ():
-                if parameter.name in ("help", "memory", "project") and not parameter.required:
-                    _convert_only_if_given(parameter)
+                _spare_pydantic(parameter)
         return super().parse_args(ctx, args)
 
 
-def _convert_only_if_given(option: Any) -> None:
-    """typer loads pydantic even to convert None, which would be a third of the time of `status`."""
-    convert = option.process_value
-    option.process_value = lambda ctx, value: None if value is None else convert(ctx, value)
+def _spare_pydantic(parameter: Any) -> None:
+    """typer loads it for any value but a flag's, even None. The common options would pay a third of `status` for it."""
+    if "--help" in parameter.opts:
+        parameter.default = False
+    elif parameter.opts in (["--memory"], ["--project"]):
+        parameter.process_value = lambda ctx, value: None if value is None else Path(value)

@@ -22,9 +22,15 @@ def outline(path: Path, head: bytes) -> Mapping[str, str]:
     text = head.removeprefix(codecs.BOM_UTF8).lstrip()
     if not text.startswith((b"{", b"[")):
         return {}
-    if len(head) >= HEAD_BYTES:
+    places, is_whole = _places(text)
+    if not is_whole and len(head) >= HEAD_BYTES:
         with path.open("rb") as stream:
-            text = stream.read(MAX_BYTES)
+            places, _ = _places(stream.read(MAX_BYTES))
+    return places
+
+
+def _places(text: bytes) -> tuple[dict[str, str], bool]:
+    """Also whether the first value ends within the text."""
     places: dict[str, str] = {}
     trail: list[str] = []
     for token in islice(TOKEN.finditer(text), MAX_TOKENS):
@@ -33,11 +39,11 @@ def outline(path: Path, head: bytes) -> Mapping[str, str]:
         elif token[1] is None:
             trail.pop()
             if not trail:
-                break
+                return places, True
         elif len(trail) <= MAX_DEPTH:
             string = token[1][:80].decode(errors="replace")
             if token[2]:
                 trail[-1], string = string, ""
             place = ".".join(trail)
             places[place] = places.get(place) or string
-    return places
+    return places, False
