@@ -15,6 +15,9 @@ from hardwon.model.timeline import Event, Session
 SHARED_EVENTS = 2
 _CONVERSATION = """coalesce(
     (select conversation from conversations c where c.project = s.project and c.session = s.id), s.id)"""
+#: When a session was first stored. It is shown for one that has no events.
+_STORED = """(select min(0.0 + strftime('%s', json_extract(cast(header as text), '$.time')))
+    from segments g where g.project = s.project and g.session = s.id)"""
 
 
 class SessionInfo(msgspec.Struct):
@@ -82,8 +85,8 @@ class Sessions:
             conversations,
             turns,
             calls,
-            _time(first) if count else None,
-            _time(last) if count else None,
+            None if first is None else _time(first),
+            None if last is None else _time(last),
         )
 
     def conversation(self, project: str, session: str) -> str:
@@ -138,8 +141,7 @@ class Sessions:
             "insert into segments values (?, ?, ?, ?, ?)",
             *(project, session.id, header.sequence, path, msgspec.json.encode(header)),
         )
-        times = [event.time.timestamp() for event in events if event.time]
-        number = self._enter(header, session, times)
+        number = self._enter(header, session, events)
         new = self._add_events(project, session.id, number, events)
         db.run(
             "update sessions set human_turns = human_turns + ?, tool_calls = tool_calls + ? where number = ?",
@@ -180,14 +182,19 @@ class Sessions:
             db.run_each("replace into conversations values (?, ?, ?)", ((project, member, kept) for member in members))
             self.rejoined.update((project, member) for member in members)
 
-    def _enter(self, header: Header, session: Session, times: list[float]) -> int:
-        times = times or [(session.started or header.time).timestamp()]
+    def _enter(self, header: Header, session: Session, events: Sequence[Event]) -> int:
+        """A segment without events dates nothing: it would make the project's newest session one of today."""
+        times = [event.time.timestamp() for event in events if event.time]
+        if not times and (events or session.started):
+            times = [(session.started or header.time).timestamp()]
         number = self._db.value(
             """insert into sessions (project, id, host, subagent, started, ended) values (?, ?, ?, ?, ?, ?)
                on conflict do update set host = min(host, excluded.host),
-                 started = min(started, excluded.started), ended = max(ended, excluded.ended)
+                 started = coalesce(min(started, excluded.started), started, excluded.started),
+                 ended = coalesce(max(ended, excluded.ended), ended, excluded.ended)
                returning number""",
-            *(header.project, session.id, session.host, session.subagent, min(times), max(times)),
+            *(header.project, session.id, session.host, session.subagent),
+            *(min(times, default=None), max(times, default=None)),
         )
         return int(number)
 
@@ -212,8 +219,8 @@ class Sessions:
         return [event for event in by_id.values() if event.id not in own]
 
     def _select(self, where: str, *parameters: object) -> list[SessionInfo]:
-        sql = f"""select id, {_CONVERSATION}, host, subagent, started, ended, human_turns, tool_calls
-                  from sessions s where {where}"""
+        sql = f"""select id, {_CONVERSATION}, host, subagent, coalesce(started, {_STORED}), coalesce(ended, {_STORED}),
+                  human_turns, tool_calls from sessions s where {where}"""
         return [
             SessionInfo(id, conversation, host, bool(subagent), _time(started), _time(ended), turns, calls)
             for id, conversation, host, subagent, started, ended, turns, calls in self._db.run(sql, *parameters)
