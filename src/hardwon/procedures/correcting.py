@@ -2,19 +2,18 @@
 
 from msgspec import structs
 
-from hardwon.memory.workspace import Workspace
+from hardwon.memory.workspace import SHORTEST_ID, Workspace
 from hardwon.model.entry import now
 from hardwon.model.errors import UsageError
 from hardwon.model.finding import Finding
 from hardwon.model.ids import digest, short
 from hardwon.model.procedure import Declaration, Dismissal, Transition, TransitionDetails
-from hardwon.model.proposal import PERSON, REMEMBERED, RULE_KINDS, Evidence, Proposal
+from hardwon.model.proposal import PERSON, RULE_KINDS, Proposal
 from hardwon.policy import wording
 from hardwon.policy.lifecycle import title_of
-from hardwon.policy.verify import MAX_TEXT, MAX_TITLE, UnfoundedError
+from hardwon.policy.verify import MAX_TEXT, MAX_TITLE
 from hardwon.procedures.graph import Graph
-from hardwon.propose.admission import admit
-from hardwon.steps import deciding
+from hardwon.steps import deciding, stating
 
 
 def declare(workspace: Workspace, step: str, description: str) -> str:
@@ -39,18 +38,14 @@ def connect(workspace: Workspace, said: TransitionDetails) -> Finding:
         title=title_of(f"after {said.source}, {said.target}"),
         text=text,
         details=structs.asdict(said),
-        evidence=[Evidence(event=digest(text), session=REMEMBERED, origin="typed", quote=text, time=now())],
+        evidence=[],
         by=PERSON,
         standing=True,
     )
-    try:
-        proposal = admit(workspace, draft)
-    except UnfoundedError as reason:
-        raise UsageError(f"That cannot be a transition: {reason}.") from reason
+    proposal = stating.admitted(workspace, draft, "transition")
     if not workspace.index.findings.get(proposal.id):
         _require_own_words(workspace, proposal)
-        workspace.record(proposal)
-    return workspace.finding(proposal.id)
+    return stating.record(workspace, proposal)
 
 
 def supersede(workspace: Workspace, old: Finding, new: Finding, reason: str) -> None:
@@ -70,7 +65,7 @@ def dismiss(workspace: Workspace, id: str, reason: str) -> Transition:
         for transition in Graph(workspace).transitions()
         if any(own.startswith(prefix) for own in (transition.id, *(said.finding for said in transition.advice)))
     ]
-    if not prefix or len(matches) != 1:
+    if len(prefix) < SHORTEST_ID or len(matches) != 1:
         raise UsageError(f"{id!r} does not name one transition. `hardwon transitions` shows their ids.")
     (transition,) = matches
     if transition.dismissed != reason:

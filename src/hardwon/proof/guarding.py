@@ -8,7 +8,6 @@ from pathlib import PureWindowsPath
 
 from hardwon.memory.workspace import Workspace
 from hardwon.model.decision import Rule
-from hardwon.model.entry import now
 from hardwon.model.errors import UsageError
 from hardwon.model.finding import Finding
 from hardwon.model.ids import digest, short
@@ -17,9 +16,10 @@ from hardwon.model.timeline import Event, Session
 from hardwon.policy import enforcement, prohibitions, verify
 from hardwon.policy.guards import Matcher
 from hardwon.proof.history import History
-from hardwon.proof.impact import Trial
+from hardwon.proof.impact import TrackRecord
 from hardwon.propose.admission import admit
 from hardwon.render.budget import is_private
+from hardwon.steps import stating
 
 #: A guard is replayed over this many of the newest sessions.
 REPLAYED = 1000
@@ -42,8 +42,8 @@ def offer_due(workspace: Workspace) -> list[Finding]:
         return []
     history, offered = History(workspace, limit=WATCHED), []
     for finding, rule, matcher in unguarded:
-        trial = Trial(workspace, history, finding, rule)
-        if trial.is_failing(trial.broken(trial.recent)) and any(history.caught(matcher, trial.recent)):
+        record = TrackRecord(workspace, history, finding, rule)
+        if record.is_failing(record.broken(record.recent)) and any(history.caught(matcher, record.recent)):
             proposal = _proposal(workspace, finding, rule, matcher, by=LOCAL)
             proposal.id = _offer_id(finding)
             workspace.record(proposal)
@@ -66,12 +66,7 @@ def propose(workspace: Workspace, id: str, commands: Sequence[str], unless: Sequ
     if idle := [each for each in matcher.commands if not matcher.catches(each, matcher.directory)]:
         raise UsageError(f"That guard would let `{idle[0]}` itself through. Change --command or --unless.")
     with workspace.store.lock:
-        proposal = _proposal(workspace, finding, rule, matcher, by=PERSON)
-        if proposal.id in workspace.index.erased():
-            proposal.id = digest(proposal.id, now())
-        if not workspace.index.findings.get(proposal.id):
-            workspace.record(proposal)
-    return workspace.finding(proposal.id)
+        return stating.record(workspace, _proposal(workspace, finding, rule, matcher, by=PERSON))
 
 
 def _offer_id(finding: Finding) -> str:

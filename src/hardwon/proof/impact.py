@@ -11,7 +11,6 @@ from hardwon.model.finding import CLOSED, Finding
 from hardwon.model.proof import Impact, Outcome, Period, RuleImpact
 from hardwon.model.proposal import RULE_KINDS
 from hardwon.policy import enforcement, prohibitions
-from hardwon.policy.guards import Matcher
 from hardwon.proof.history import Conversation, History
 from hardwon.render.budget import is_scoped
 from hardwon.steps import synthesizing
@@ -33,22 +32,22 @@ def impact(workspace: Workspace) -> Impact:
     for finding in workspace.index.findings.all(project, status="active", kinds=RULE_KINDS):
         if not (rule := finding.rule):
             continue
-        trial = Trial(workspace, history, finding, rule)
-        broken = trial.broken(history.conversations.values())
-        before, after = trial.periods(broken)
+        record = TrackRecord(workspace, history, finding, rule)
+        broken = record.broken(history.conversations.values())
+        before, after = record.periods(broken)
         open_guards = (guard for guard in enforcement.guards_of(finding, guards) if guard.status not in CLOSED)
         guard = min(open_guards, key=lambda guard: guard.status != "active", default=None)
         measured.append(
             RuleImpact(
                 id=finding.id,
                 title=rule.title,
-                adopted=trial.adopted,
+                adopted=record.adopted,
                 before=before,
                 after=after,
-                outcome="failing" if trial.is_failing(broken) else _outcome(before, after),
+                outcome="failing" if record.is_failing(broken) else _outcome(before, after),
                 tokens=render.tokens(rule),
                 loads="paths" if is_scoped(rule) else "always" if rule.id in loaded else "never",
-                forbids=trial.forbidden_and_tried(),
+                forbids=record.forbidden_and_tried(),
                 guard=guard.id if guard else None,
                 guard_status=guard.status if guard else None,
             )
@@ -59,13 +58,13 @@ def impact(workspace: Workspace) -> Impact:
     )
 
 
-class Trial:
+class TrackRecord:
     """One active rule against history."""
 
     def __init__(self, workspace: Workspace, history: History, finding: Finding, rule: Rule) -> None:
         self._history, self._finding = history, finding
         self.adopted = _adopted(workspace, finding)
-        self._matcher: Matcher | None = prohibitions.forbidden(rule)
+        self._matcher = prohibitions.forbidden(rule)
         self._after = history.since(self.adopted)
         self.recent = self._after[-workspace.settings.thresholds.recent_sessions :]
 

@@ -9,14 +9,12 @@ from hardwon.memory.workspace import Workspace
 from hardwon.model.entry import now
 from hardwon.model.errors import UsageError
 from hardwon.model.finding import CLOSED, Finding
-from hardwon.model.ids import digest, short
-from hardwon.model.proposal import NOTE_KINDS, PERSON, REMEMBERED, Evidence, Kind, Proposal
+from hardwon.model.ids import short
+from hardwon.model.proposal import NOTE_KINDS, PERSON, Kind, Proposal
 from hardwon.model.reflection import Category, Frame, Note, Stance
 from hardwon.policy import lifecycle, wording
-from hardwon.policy.verify import UnfoundedError
-from hardwon.propose.admission import admit
 from hardwon.reflection.writing import markdown
-from hardwon.steps import deciding, synthesizing
+from hardwon.steps import deciding, stating, synthesizing
 
 #: Five conversations reach this, if nothing speaks against the note.
 GRADUATES_AT = 0.85
@@ -102,19 +100,12 @@ def record(workspace: Workspace, text: str, category: Category, domain: str) -> 
         title=lifecycle.title_of(text),
         text=text,
         details={"domain": _domain(domain)},
-        evidence=[Evidence(event=digest("note", text), session=REMEMBERED, origin="typed", quote=text, time=now())],
+        evidence=[],
         by=PERSON,
         personal=True,
     )
-    try:
-        proposal = admit(workspace, draft)
-    except UnfoundedError as reason:
-        raise UsageError(f"That cannot be a note: {reason}.") from reason
-    if proposal.id in workspace.index.erased():
-        proposal.id = digest(proposal.id, now())
-    if not workspace.index.findings.get(proposal.id):
-        workspace.record(proposal)
-    return Notebook(workspace).note(workspace.finding(proposal.id))
+    finding = stating.record(workspace, stating.admitted(workspace, draft, "note"))
+    return Notebook(workspace).note(finding)
 
 
 def take_stance(workspace: Workspace, id: str, *, agrees: bool, reason: str) -> Note:
