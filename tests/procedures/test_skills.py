@@ -49,6 +49,20 @@ def test_a_routine_becomes_a_candidate_with_its_fifth_run(memory):
     assert stages(memory) == ["candidate"]
 
 
+def test_a_skill_for_two_steps_does_not_stand_in_for_the_whole_job(memory, shadow):
+    encode(memory, *(timeline("ruff format src", "pytest", "git add .", "git commit") for _ in range(5)))
+    assert [skill.steps for skill in memory.procedures.skills()] == [
+        ["ruff format", "pytest"],
+        ["ruff format", "pytest", "git add", "git commit"],
+    ]
+
+
+def test_a_teams_memory_asks_for_no_skill(memory):
+    encode(memory, *runs(5))
+    memory.configure("team.is_team_memory", True)
+    assert write(memory) == ([], "")
+
+
 def test_a_skill_in_shadow_is_measured_on_later_runs_and_not_delivered(memory, project, shadow, cli):
     encode(memory, *runs(4, day=1), *runs(1, "!pytest", day=1))
     write(memory)

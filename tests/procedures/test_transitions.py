@@ -1,6 +1,9 @@
 import pytest
 
 from hardwon.model.procedure import Tally
+from hardwon.model.report import Extracted
+from hardwon.propose.calling import Failure, Reply, settle
+from hardwon.propose.desk import Desk
 from support.runs import answer, encode, timeline
 
 SEED_FIRST = {
@@ -57,6 +60,30 @@ def test_the_model_sees_a_failed_run_beside_a_successful_one_once(memory, proced
     assert answer(memory, contrast={}) == ([], "")
     encode(memory, timeline("alembic upgrade head", "!pytest"))
     assert len(answer(memory, contrast={})[0]) == 1
+
+
+def test_a_failed_run_is_not_shown_again_when_only_the_rates_have_moved(memory):
+    encode(memory, timeline("make seed", "ruff format", "!pytest"), timeline("make seed", "mypy"), timeline("pytest"))
+    (request,), _ = answer(memory, contrast={})
+    assert "[make seed] → [ruff format]: 1 failed" in request.prompt
+    encode(memory, timeline("make seed", "ruff format", "mypy"))
+    assert answer(memory, contrast={}) == ([], "")
+
+
+def test_a_contrast_that_is_too_long_for_the_model_is_given_up(memory, procedures):
+    desk = Desk(memory._workspace, "claude", Extracted(proposer="claude"))
+    (request,) = desk.plan("contrast")
+    (smaller,) = settle(desk, request, Reply(Failure("Too long.", "too_long")))
+    assert settle(desk, smaller, Reply(Failure("Too long.", "too_long"))) == []
+    assert list(desk.plan("contrast")) == []
+
+
+def test_a_transition_that_was_forgotten_can_be_declared_again(memory, cli):
+    declare = ("declare", "review", "--then", "ship it", "--do", "Tag it first.")
+    cli(*declare)
+    assert cli("forget", memory.findings()[0].id, "--yes").code == 0
+    assert cli(*declare).code == 0
+    assert [finding.status for finding in memory.findings()] == ["active"]
 
 
 def test_a_run_that_keeps_to_some_sessions_sends_no_others(memory, procedures):

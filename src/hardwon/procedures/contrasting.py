@@ -1,9 +1,11 @@
 """The contrast request: failed runs beside successful ones, in; the difference out, as transitions."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from pydantic import Field
 
+from hardwon.memory.workspace import Workspace
 from hardwon.model.finding import Finding
 from hardwon.model.proposal import Proposal
 from hardwon.model.report import Dropped
@@ -49,21 +51,18 @@ def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
         mark.move()
         return
     graph = Graph(workspace)
-    found = {_key(each): each for each in contrasts(graph.runs) if transition_id(each.edge) not in graph.dismissed}
-    judged = workspace.index.entries.read_by(workspace.project.id, TASK, found)
-    if judged.issuperset(found):
+    if not (due := _due(workspace, graph)):
         mark.move()
     known = [finding for findings in graph.findings.values() for finding in findings][:KNOWN_SHOWN]
-    batch: dict[str, Contrast] = {}
-    for key, contrast in found.items():
-        if key in judged or not wanted(key):
-            continue
-        if batch and _request(desk, batch | {key: contrast}, known).tokens > workspace.settings.model.request_tokens:
-            yield _request(desk, batch, known)
-            batch = {}
-        batch[key] = contrast
+    request, limit = partial(_request, desk, known, wanted), workspace.settings.model.request_tokens
+    batch: list[Contrast] = []
+    for contrast in (contrast for contrast in due if wanted(_key(contrast))):
+        if batch and request([*batch, contrast]).tokens > limit:
+            yield request(batch)
+            batch = []
+        batch.append(contrast)
     if batch:
-        yield _request(desk, batch, known)
+        yield request(batch)
 
 
 def accept(desk: Desk, request: Request, answer: Differences) -> Harvest:
@@ -78,26 +77,31 @@ def accept(desk: Desk, request: Request, answer: Differences) -> Harvest:
     return harvest
 
 
+def _due(workspace: Workspace, graph: Graph) -> list[Contrast]:
+    found = [each for each in contrasts(graph.runs) if transition_id(each.edge) not in graph.dismissed]
+    ids = [id for each in found for id in (_key(each), *_failures(each))]
+    judged = workspace.index.entries.read_by(workspace.project.id, TASK, ids)
+    return [each for each in found if _key(each) not in judged and not judged.issuperset(_failures(each))]
+
+
 def _key(contrast: Contrast) -> str:
     """A transition is judged again each time that its failures have doubled."""
     return f"{transition_id(contrast.edge)}-{contrast.tally.failed.bit_length()}"
 
 
-def _request(desk: Desk, batch: Mapping[str, Contrast], known: list[Finding]) -> Request:
-    runs = {run.id: run for contrast in batch.values() for pair in contrast.pairs for run in pair}
-    names = {id: f"r{number}" for number, id in enumerate(runs, 1)}
+def _failures(contrast: Contrast) -> list[str]:
+    """As the rates move, a failed run comes to stand for another transition. That is no reason to show it again."""
+    return [f"failure-{failed.id}" for failed, _ in contrast.pairs]
+
+
+def _request(desk: Desk, known: list[Finding], wanted: Callable[[str], bool], batch: list[Contrast]) -> Request:
+    shown = showing.Shown(run for contrast in batch for pair in contrast.pairs for run in pair)
     return desk.request(
         TASK,
-        parts=[[key] for key in batch],
-        sessions=list(dict.fromkeys(run.session.id for run in runs.values())),
-        labels={name: id for id, name in names.items()},
-        values={
-            "contrasts": batch.values(),
-            "runs": runs.values(),
-            "names": names,
-            "known": known,
-            "lines": showing.lines,
-        },
+        parts=[[_key(contrast), *filter(wanted, _failures(contrast))] for contrast in batch],
+        sessions=shown.sessions,
+        labels=shown.labels,
+        values={"contrasts": batch, "known": known, **shown.values},
     )
 
 

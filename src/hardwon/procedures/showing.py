@@ -10,7 +10,7 @@ from hardwon.policy.procedures.steps import EDIT
 from hardwon.policy.procedures.workflows import Workflow
 from hardwon.policy.verify import UnfoundedError, cite
 from hardwon.propose.desk import Desk
-from hardwon.propose.request import quoted
+from hardwon.propose.request import labelled, quoted
 
 # Characters shown of each kind of line.
 WORDS_LIMIT = 300
@@ -18,6 +18,17 @@ CALL_LIMIT = 260
 ERROR_LIMIT = 200
 LINES_SHOWN = 40
 QUOTE_LENGTH = 120
+
+
+class Shown:
+    """The runs of one request, each under one label."""
+
+    def __init__(self, runs: Iterable[Workflow]) -> None:
+        by_id = {run.id: run for run in runs}
+        self.labels = labelled("r", by_id)
+        self.sessions = list(dict.fromkeys(run.session.id for run in by_id.values()))
+        #: For `runs.input.j2`.
+        self.values = {"runs": by_id.values(), "names": {id: name for name, id in self.labels.items()}, "lines": lines}
 
 
 def is_narrowed(desk: Desk) -> bool:

@@ -20,7 +20,7 @@ from hardwon.procedures.skills import TASK
 from hardwon.propose.admission import admit
 from hardwon.propose.answer import Answer, Item
 from hardwon.propose.desk import Desk
-from hardwon.propose.request import Harvest, Request, label
+from hardwon.propose.request import Harvest, Request, label, labelled
 from hardwon.steps import deciding
 
 ROUTINES_SHOWN = 6
@@ -48,9 +48,10 @@ SCHEMA = Drafts
 
 
 def plan(desk: Desk, wanted: Callable[[str], bool]) -> Iterator[Request]:
-    if showing.is_narrowed(desk):
-        return
     workspace = desk.workspace
+    # A team's pull request offers no skills, so nobody would see them.
+    if showing.is_narrowed(desk) or workspace.settings.team.is_team_memory:
+        return
     written = skills.written(workspace)
     mark = skills.bookmark(workspace, TASK, written)
     found = {} if mark.news() == [] else skills.due(workspace, history.runs(workspace), written)
@@ -78,22 +79,15 @@ def accept(desk: Desk, request: Request, answer: Drafts) -> Harvest:
 
 
 def _request(desk: Desk, batch: Mapping[str, Routine], known: Sequence[Finding]) -> Request:
-    routines = {f"p{number}": routine for number, routine in enumerate(batch.values(), 1)}
+    routines = labelled("p", batch.values())
     examples = {name: _examples(routine) for name, routine in routines.items()}
-    runs = {run.id: run for shown in examples.values() for run in shown}
+    shown = showing.Shown(run for runs in examples.values() for run in runs)
     return desk.request(
         TASK,
         parts=[[key] for key in batch],
-        sessions=list(dict.fromkeys(run.session.id for run in runs.values())),
+        sessions=shown.sessions,
         labels={name: msgspec.to_builtins(_baseline(routine)) for name, routine in routines.items()},
-        values={
-            "routines": routines,
-            "examples": examples,
-            "runs": runs.values(),
-            "names": {id: f"r{number}" for number, id in enumerate(runs, 1)},
-            "known": known,
-            "lines": showing.lines,
-        },
+        values={"routines": routines, "examples": examples, "known": known, **shown.values},
     )
 
 

@@ -86,11 +86,11 @@ def obstacle(routine: Routine, gates: Skills, newest: datetime | None) -> str:
 
 
 def distinct(eligible: Iterable[Routine], gates: Skills, beside: Iterable[Routine] = ()) -> list[Routine]:
-    """The longest routines. One that shares most steps with those must have run mostly without them."""
+    """The longest routines. One whose steps are mostly those of another must have run mostly without it."""
     kept = list(beside)
     known = len(kept)
     for routine in sorted(eligible, key=lambda found: -len(found.steps)):
-        alike = [other for other in kept if other.agent == routine.agent and overlap(routine.steps, other.steps)]
+        alike = [other for other in kept if other.agent == routine.agent and _holds_most(other.steps, routine.steps)]
         explained = {run.id for other in alike for run in other.runs}
         own = tally(run for run in routine.runs if run.id not in explained)
         reordered = any(set(routine.steps) == set(other.steps) for other in alike)
@@ -123,4 +123,8 @@ def _broke_off(run: Workflow) -> bool:
 
 
 def overlap(one: Shape, other: Shape) -> bool:
-    return 2 * len(set(one) & set(other)) > min(len(set(one)), len(set(other)))
+    return _holds_most(one, other) or _holds_most(other, one)
+
+
+def _holds_most(whole: Shape, part: Shape) -> bool:
+    return 2 * len(set(whole) & set(part)) > len(set(part))
