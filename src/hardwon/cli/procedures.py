@@ -6,6 +6,7 @@ import typer
 
 from hardwon.cli import output, summary
 from hardwon.cli.deciding import report
+from hardwon.cli.listing import Top, rest
 from hardwon.cli.options import PROCEDURES, Id, Json, MemoryDir, ProjectDir, open_memory
 from hardwon.cli.output import say, show
 from hardwon.model.errors import UsageError
@@ -18,7 +19,6 @@ Do = Annotated[str, typer.Option("--do", metavar="TEXT", help="The advice, as a 
 Avoid = Annotated[str, typer.Option("--avoid", metavar="TEXT", help="The pitfall, as a sentence.")]
 Then = Annotated[str | None, typer.Option("--then", metavar="STEP", help="The step that follows.")]
 Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Kept in the history.")]
-Top = Annotated[int, typer.Option("--top", min=1, help="How many to show. --json shows all.")]
 
 
 @app.command(rich_help_panel=PROCEDURES)
@@ -52,7 +52,7 @@ def transitions(top: Top = 30, memory: MemoryDir = None, project: ProjectDir = N
         show(f"{each.id[:8]}  {each.source} → {each.target}: {each.runs}{dismissed}")
         for advice in each.advice:
             show(f"  {advice.finding[:8]}  {advice.status:<10} {advice.text}", style="dim")
-    _rest(len(found), top, "transition")
+    rest(len(found), top, _none_yet("transitions"))
 
 
 @app.command(rich_help_panel=PROCEDURES)
@@ -138,7 +138,7 @@ def workflows(top: Top = 30, memory: MemoryDir = None, project: ProjectDir = Non
         return
     for run in found[-top:]:
         show(f"{run.time:%Y-%m-%d}  {run.canonical_hash[:8]}  {run.outcome:<9}  {' → '.join(run.trace)}")
-    _rest(len(found), top, "workflow")
+    rest(len(found), top, _none_yet("workflows"))
 
 
 @app.command(rich_help_panel=PROCEDURES)
@@ -152,7 +152,7 @@ def routines(top: Top = 15, memory: MemoryDir = None, project: ProjectDir = None
         show(" → ".join(routine.steps) + _whose(routine.agent))
         verdict = f"No skill: {routine.obstacle}" if routine.obstacle else "Passes the gates"
         show(f"  {routine.runs}. {verdict}.", style="dim")
-    _rest(len(found), top, "routine")
+    rest(len(found), top, _none_yet("routines"))
 
 
 @app.command(rich_help_panel=PROCEDURES)
@@ -183,8 +183,5 @@ def _whose(agent: str) -> str:
     return f"  (agent {agent})" if agent else ""
 
 
-def _rest(total: int, top: int, noun: str) -> None:
-    if not total:
-        say(f"No {noun}s yet. They come from the tool calls that `{summary.command('encode')}` reads.")
-    elif total > top:
-        say(f"And {total - top:,} more: raise --top.")
+def _none_yet(things: str) -> str:
+    return f"No {things} yet. They come from the tool calls that `{summary.command('encode')}` reads."

@@ -9,6 +9,7 @@ import typer
 
 from hardwon.cli import output
 from hardwon.cli.learning import Since
+from hardwon.cli.listing import Top, rest
 from hardwon.cli.options import LOOK_BACK, Id, Json, MemoryDir, ProjectDir, Yes, confirm, open_memory
 from hardwon.cli.output import count, say, show
 from hardwon.cli.summary import command
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many to show. --json has them all.")]
 QUOTED = 100
 
 
@@ -52,10 +52,16 @@ def report(
     reflection = open_memory(memory, project).reflection
     if html:
         path = reflection.page(file)
-        return output.as_json({"path": path}) if json else show(str(path))
-    end = datetime.combine(until, time.max) if until else None
-    summary = reflection.summary("monthly" if monthly else "weekly", until=end)
-    return output.as_json(summary) if json else show(summary.text.rstrip())
+        result: object = {"path": path}
+        text = str(path)
+    else:
+        end = datetime.combine(until, time.max) if until else None
+        result = summary = reflection.summary("monthly" if monthly else "weekly", until=end)
+        text = summary.text.rstrip()
+    if json:
+        output.as_json(result)
+    else:
+        show(text)
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -71,7 +77,10 @@ def rate(
 ) -> None:
     """Rate the agent's last reply."""
     signal = open_memory(memory, project).reflection.rate(value, comment, why=why, instead=instead, session=session)
-    return output.as_json(signal) if json else _signal(signal)
+    if json:
+        output.as_json(signal)
+    else:
+        _signal(signal)
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -85,10 +94,11 @@ def ratings(
     """List ratings, given and inferred, with what went wrong."""
     signals = open_memory(memory, project).reflection.ratings(low=low)
     if json:
-        return output.as_json(signals)
+        output.as_json(signals)
+        return
     for signal in signals[:top]:
         _signal(signal)
-    return _rest(len(signals), top, f"No ratings yet. Give one with {command('rate', '8')}")
+    rest(len(signals), top, f"No ratings yet. Give one with {command('rate', '8')}")
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -96,14 +106,13 @@ def history(top: Top = 10, memory: MemoryDir = None, project: ProjectDir = None,
     """Show what each session did, decided and taught."""
     learnings = open_memory(memory, project).reflection.history()
     if json:
-        return output.as_json(learnings)
+        output.as_json(learnings)
+        return
     for learning in learnings[:top]:
         _learning(learning)
         _threads(learning.open_threads)
         show()
-    return _rest(
-        len(learnings), top, "No session has an account yet. distill writes them, with any proposer but local."
-    )
+    rest(len(learnings), top, "No session has an account yet. distill writes them, with any proposer but local.")
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -119,13 +128,14 @@ def handoff(
         say(f"Closed: {thread.text}")
     found = reflection.handoff()
     if json:
-        return output.as_json(found)
+        output.as_json(found)
+        return
     if found.unread:
         say(f"No model has read {count(found.unread, 'session')}, so this may be behind.", style="dim")
     if found.last:
         _learning(found.last)
     show(f"{count(len(found.open_threads), 'open thread')}.", style="bold")
-    return _threads(found.open_threads)
+    _threads(found.open_threads)
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -140,10 +150,11 @@ def note(
     """Record a fact, behaviour, opinion or principle of yours."""
     noted = open_memory(memory, project).reflection.note(text, category=category.value, domain=domain)
     if json:
-        return output.as_json(noted)
+        output.as_json(noted)
+        return
     if noted.status != "active":
         say(f"To put it in your self-model: {command('opinion', 'confirm', noted.id[:8])}")
-    return _note(noted)
+    _note(noted)
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -151,10 +162,11 @@ def notes(top: Top = 50, memory: MemoryDir = None, project: ProjectDir = None, j
     """List the notes about you, with their confidence."""
     found = open_memory(memory, project).reflection.notes()
     if json:
-        return output.as_json(found)
+        output.as_json(found)
+        return
     for each in found[:top]:
         _note(each)
-    return _rest(len(found), top, f"No notes yet. Record one with {command('note', 'TEXT')}")
+    rest(len(found), top, f"No notes yet. Record one with {command('note', 'TEXT')}")
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -168,7 +180,10 @@ def opinion(
 ) -> None:
     """Confirm or contradict a note about you."""
     judged = open_memory(memory, project).reflection.opinion(id, agrees=stance is Stance.confirm, reason=reason)
-    return output.as_json(judged) if json else _note(judged)
+    if json:
+        output.as_json(judged)
+    else:
+        _note(judged)
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -176,8 +191,9 @@ def wisdom(memory: MemoryDir = None, project: ProjectDir = None, json: Json = Fa
     """Show your principles that have graduated, by domain."""
     frames = open_memory(memory, project).reflection.frames()
     if json:
-        return output.as_json(frames)
-    return show("\n".join(frame.text for frame in frames).rstrip() or "No principle has graduated yet.")
+        output.as_json(frames)
+        return
+    show("\n".join(frame.text for frame in frames).rstrip() or "No principle has graduated yet.")
 
 
 @app.command("self-model", rich_help_panel=LOOK_BACK)
@@ -185,12 +201,14 @@ def self_model(memory: MemoryDir = None, project: ProjectDir = None, json: Json 
     """Show the approved notes about you, and how to import them."""
     model = open_memory(memory, project).reflection.self_model()
     if json:
-        return output.as_json(model)
+        output.as_json(model)
+        return
     if not model.text:
-        return say(f"No note is approved yet. {command('notes')} lists them.")
+        say(f"No note is approved yet. {command('notes')} lists them.")
+        return
     show(model.text.rstrip())
     imported = model.path.replace(" ", "\\ ")
-    return say(f"\nTo load it in every session, add this line to ~/.claude/CLAUDE.md:\n@{imported}")
+    say(f"\nTo load it in every session, add this line to ~/.claude/CLAUDE.md:\n@{imported}")
 
 
 @app.command(rich_help_panel=LOOK_BACK)
@@ -214,10 +232,9 @@ def reread(
 
     queued = open_memory(memory, project).reflection.reread(*sessions or (), since=since, confirm=agrees)
     if json:
-        return output.as_json(queued)
-    return show(
-        f"Next: {command('distill')}" if queued and queued.sessions else "No model has read these sessions yet."
-    )
+        output.as_json(queued)
+        return
+    show(f"Next: {command('distill')}" if queued and queued.sessions else "No model has read these sessions yet.")
 
 
 def _signal(signal: "Signal") -> None:
@@ -259,10 +276,3 @@ def _fields(*fields: tuple[str, str]) -> None:
 
 def _cut(text: str) -> str:
     return text if len(text) <= QUOTED else f"{text[:QUOTED]}…"
-
-
-def _rest(total: int, shown: int, if_none: str) -> None:
-    if not total:
-        say(if_none)
-    elif total > shown:
-        say(f"And {total - shown} more: raise --top.", style="dim")

@@ -61,7 +61,7 @@ def plain_command(text: str) -> str | None:
 
 
 def _banned(sentence: str) -> list[str]:
-    names = []
+    names: list[str] = []
     for ban in _BAN.finditer(sentence):
         clause = _CLAUSE_END.split(sentence[ban.end() :], maxsplit=1)[0]
         is_narrowed = _PURPOSE.search(clause) or _PURPOSE.match(sentence.lstrip(": "))

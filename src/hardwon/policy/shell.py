@@ -95,9 +95,7 @@ class _Shell:
         while node.type in _CHAINS and node.named_child_count:
             first, *others = node.named_children
             if node.type == "list" and others:
-                context = context._replace(
-                    masked=context.masked or node.children[1].type == "||", redirects=()
-                )
+                context = context._replace(masked=context.masked or node.children[1].type == "||", redirects=())
                 links.append((others[-1], last._replace(masked=last.masked or context.masked, piped=False)))
                 last = context
             elif node.type == "pipeline":

@@ -49,10 +49,10 @@ def preview(site: Site, rule: Rule) -> str:
         "skill.md.j2",
         name=name(rule),
         description=description[:MAX_DESCRIPTION],
-        title=_line(rule.title),
-        preconditions=[_line(text) for text in details.preconditions],
-        instructions=[_line(text) for text in details.instructions],
-        pitfalls=[_line(text) for text in details.pitfalls],
+        title=markdown.line(rule.title),
+        preconditions=[markdown.line(text) for text in details.preconditions],
+        instructions=[markdown.line(text) for text in details.instructions],
+        pitfalls=[markdown.line(text) for text in details.pitfalls],
     )
 
 
@@ -65,7 +65,3 @@ def name(rule: Rule) -> str:
 
 def _holds_skills(source: Source) -> bool:
     return isinstance(source, SkillFolder)
-
-
-def _line(text: str) -> str:
-    return markdown.inert(" ".join(text.split()))
