@@ -25,7 +25,7 @@ from hardwon.model.entry import Spend
 HARDWON = str(Path(sys.executable).with_name("hardwon"))
 LOCAL = ("distill", "--proposer", "local")
 COPIES, SMALL, LARGE = 10, 100, 10_000
-LONG_ROUNDS, SHORT_ROUNDS = 3, 15
+LONG_ROUNDS, SHORT_ROUNDS = 5, 15
 JSON_LOOP = """
 import json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
@@ -103,7 +103,7 @@ def encode(data, folder):
         for count in ("sessions", "conversations", "human_turns", "tool_calls", "new_events"):
             assert json.loads(first.output)[count] == COPIES * once[count], f"the copies share {count}"
         firsts.append((first, baseline))
-        for _ in range(5):
+        for _ in range(3):
             again, start_up = user.hardwon("encode", copies), user.hardwon("encode", user.project)
             shares.append((again.seconds - start_up.seconds) / first.seconds)
     yield compared("encode ten copies / json.loads", firsts, 1.0)
