@@ -32,10 +32,11 @@ def demo() -> None:
     (project := scratch / "shop").mkdir()
     places = ["--memory", scratch / "memory", "--project", project]
     transcripts = ROOT / "fixtures" / "claude-code" / "shop"
+    print(f"Distilling {transcripts} into {scratch}", file=sys.stderr)
+    print(f"Until you install it, `hardwon` below is {PYTHON.with_name('hardwon')}\n", file=sys.stderr)
     subprocess.run([PYTHON, "-m", "hardwon", "distill", transcripts, "--proposer", "local", *places], check=True)
     for rule in sorted(project.rglob("*.md")):
         print(f"\n{rule}\n\n{rule.read_text(encoding='utf-8')}")
-    print(f"Here, `hardwon` is {PYTHON.with_name('hardwon')}")
 
 
 def test(*arguments: str) -> None:

@@ -68,8 +68,8 @@ def _described(command: Any, parent: str) -> Iterator[str]:
 
 
 def _argument(argument: Any) -> str:
-    name = (argument.metavar or argument.name).upper()
-    return name if argument.required or "[" in name else f"[{name}]"
+    name = (argument.metavar or argument.name).upper() + "..." * (argument.nargs == -1)
+    return name if argument.required else f"[{name}]"
 
 
 def _option(option: Any) -> str:

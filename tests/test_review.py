@@ -57,7 +57,7 @@ def test_one_key_for_each_decision(terminal, waiting, memory):
 
 def test_editing_and_changing_the_scope(terminal, waiting, memory, project):
     exchanges = [("[q]uit", "e"), ("Text:", "\x15Use uv.\r"), ("Title:", "\r"), ("[q]uit", "c"), ("[f]iles", "f")]
-    terminal("review", exchanges=[*exchanges, ("Globs:", "api/**\r"), ("[q]uit", "a"), ("[q]uit", "q")])
+    terminal("review", exchanges=[*exchanges, ("Globs,", "api/**\r"), ("[q]uit", "a"), ("[q]uit", "q")])
 
     [finding] = memory.findings(status="active")
     assert (finding.text, finding.paths) == ("Use uv.", ["api/**"])

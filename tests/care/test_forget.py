@@ -206,3 +206,11 @@ def test_a_fingerprint_finds_what_a_search_would(tmp_path_factory, text, secret)
     masked = masks.text(text)
     assert secret not in masked
     assert (masked == text) == (secret not in text)
+
+
+def test_a_short_id_names_a_session_with_its_subagents(memory, fixtures):
+    before = memory.encode(fixtures / "claude-code" / "shop").sessions
+
+    memory.care.forget("3d4313d5")
+
+    assert memory.status().sessions == before - 2

@@ -11,7 +11,7 @@ from hardwon.model.decision import Decision, Grouping, Rule
 from hardwon.model.finding import Finding, Status
 from hardwon.model.ids import short
 from hardwon.model.proposal import Proposal, Verdict
-from hardwon.policy import lifecycle
+from hardwon.policy import lifecycle, wording
 from hardwon.policy.fold import Folded, keys
 from hardwon.steps.checkout import Checkout
 
@@ -83,6 +83,10 @@ class Reviewing(Facet):
         workspace, finding = self._workspace, self.finding(id)
         rule, active = deciding.rule_for(workspace, finding, **terms), synthesizing.active_rules(workspace)
         rivals = deciding.rivals(workspace, finding, rule)
+        folders = (
+            folder for folder in map(wording.directory, rule.paths) if not (workspace.project.root / folder).is_dir()
+        )
+        finding.flags += (f"it is scoped to `{folder}`, which the repository lacks" for folder in folders)
         replaced = {id for each in (finding, *rivals) for id in each.proposals}
         budget = workspace.settings.rules.token_budget
         _, omitted_now = render.fit(active, budget)

@@ -115,7 +115,9 @@ def _resolve(workspace: Workspace, id: str, sessions: list[str], erased: set[str
         return id
     matches: list[str | Finding] = []
     if len(id) >= SHORTEST_ID:
-        matches += (session for session in sessions if session.lower().startswith(id.lower()))
+        begun = [session for session in sessions if session.lower().startswith(id.lower())]
+        # A subagent's id begins with its parent's, and it goes with its parent.
+        matches += (session for session in begun if session.rpartition("/")[0] not in begun)
         found = workspace.index.findings.starting_with(id.lower())
         matches += (each for each in found if each.project == workspace.project.id or each.scope == "user")
     if len(matches) > 1:

@@ -144,7 +144,7 @@ def archive(
 
 @app.command(rich_help_panel=CARE)
 def forget(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Of sessions or findings.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Of sessions or findings.")] = None,
     text: Annotated[
         bool, typer.Option("--text", help="Forget a string, from a hidden prompt or standard input.")
     ] = False,

@@ -121,7 +121,7 @@ def merge(ids: Ids, memory: MemoryDir = None, project: ProjectDir = None, json: 
 @app.command(rich_help_panel=DECIDE)
 def split(
     id: Id,
-    proposals: Annotated[list[str], typer.Argument(metavar="PROPOSAL...", help="Their ids, as `why` shows them.")],
+    proposals: Annotated[list[str], typer.Argument(metavar="PROPOSAL", help="Their ids, as `why` shows them.")],
     memory: MemoryDir = None,
     project: ProjectDir = None,
     json: Json = False,

@@ -32,6 +32,10 @@ def list_(
         return
     for finding in findings:
         output.finding_line(finding)
+    if any(finding.status == "tracked" for finding in findings):
+        output.say(
+            f"Tracked findings are not offered yet. To make one a rule: {summary.command('approve', 'ID')}", style="dim"
+        )
     if not findings:
         output.say(f"No findings. `{summary.command('distill')}` looks for some.")
 
@@ -52,7 +56,7 @@ def why(id: Id, memory: MemoryDir = None, project: ProjectDir = None, json: Json
     show(f"{finding.status}: {finding.reason}")
     if finding.entities:
         show(f"Applies to: {', '.join(f'{entity.name} ({entity.type})' for entity in finding.entities)}")
-    if finding.holds and finding.status in ("tracked", "pending", "conflicted"):
+    if finding.holds and finding.waiting:
         show(f"It needs your approval, because {'; '.join(finding.holds)}.", style="yellow")
     for flag in finding.flags:
         show(f"Flagged: {flag}.", style="yellow")

@@ -35,7 +35,7 @@ def _since(text: str) -> datetime:
         raise typer.BadParameter("write a date such as 2026-03-01, or days such as 14d") from None
 
 
-Paths = Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="Transcripts, or folders of them.")]
+Paths = Annotated[list[Path] | None, typer.Argument(metavar="PATH", help="Transcripts, or folders of them.")]
 AllProjects = Annotated[bool, typer.Option("--all", help="Every project, not only this one.")]
 Proposer = Annotated[str | None, typer.Option(metavar="NAME", help="claude, agent, claude-cli or local.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be sent and its cost. Change nothing.")]
@@ -204,7 +204,10 @@ def _ask_once(memory: "Memory") -> str | None:
     from rich.prompt import Prompt
 
     output.say(CHOICES.format(cap=memory.settings.limits.run_cost))
-    default = "claude" if os.environ.get("ANTHROPIC_API_KEY") else "local"
-    chosen = Prompt.ask("Proposer", choices=["claude", "agent", "local"], default=default, console=Console(stderr=True))
+    has_key = bool(os.environ.get("ANTHROPIC_API_KEY", "").strip())
+    if not has_key:
+        output.say("To choose claude, set ANTHROPIC_API_KEY first.", style="dim")
+    choices = ["claude", "agent", "local"] if has_key else ["local", "agent"]
+    chosen = Prompt.ask("Proposer", choices=choices, default=choices[0], console=Console(stderr=True))
     memory.configure("processing.proposer", chosen)
     return chosen

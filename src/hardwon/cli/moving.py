@@ -48,9 +48,7 @@ def import_(
 @app.command(rich_help_panel=CARE)
 def export(
     format: Annotated[Literal["pms", "pal"], typer.Option(case_sensitive=False, help="Whose files to write.")],
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Default: local/exports in the memory.")
-    ] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Default: local/exports in the memory.")] = None,
     memory: MemoryDir = None,
     project: ProjectDir = None,
     json: Json = False,

@@ -35,7 +35,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmat
 #: For the commands that scripts call with `--yes` out of habit, and that ask nothing.
 NeedlessYes = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
 Id = Annotated[str, typer.Argument(metavar="ID", help="A finding's id, or the start of it.")]
-Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Findings' ids, or the start of each.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID", help="Findings' ids, or the start of each.")]
 
 
 def open_memory(memory: Path | None, project: Path | None) -> "Memory":

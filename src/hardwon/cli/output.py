@@ -28,7 +28,9 @@ def show(text: str = "", *, style: str | None = None) -> None:
 
 
 def say(text: str = "", *, style: str | None = None) -> None:
-    """A message."""
+    """A message. A terminal would break its lines in the middle of words."""
+    if sys.stderr.isatty():
+        text = "\n".join(map(_wrapped, text.split("\n")))
     typer.echo(_styled(text, style), err=True)
 
 
@@ -67,6 +69,14 @@ def progress() -> Iterator[Meter]:
             bars.update(tasks[what], completed=done, total=total)
 
         yield meter
+
+
+def _wrapped(line: str) -> str:
+    import shutil
+    import textwrap
+
+    width, indent = shutil.get_terminal_size().columns - 1, "    " * line.startswith(" ")
+    return textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
 def _styled(text: str, style: str | None) -> str:

@@ -57,7 +57,7 @@ def transitions(top: Top = 30, memory: MemoryDir = None, project: ProjectDir = N
 
 @app.command(rich_help_panel=PROCEDURES)
 def graph(
-    step: Annotated[str | None, typer.Argument(metavar="[STEP]", help="Only two hops from this step.")] = None,
+    step: Annotated[str | None, typer.Argument(metavar="STEP", help="Only two hops from this step.")] = None,
     min_runs: Annotated[int, typer.Option(min=1, help="Leave out transitions that fewer runs took.")] = 1,
     memory: MemoryDir = None,
     project: ProjectDir = None,

@@ -213,7 +213,7 @@ def self_model(memory: MemoryDir = None, project: ProjectDir = None, json: Json 
 
 @app.command(rich_help_panel=LOOK_BACK)
 def reread(
-    sessions: Annotated[list[str] | None, typer.Argument(metavar="[SESSION]...", help="Default: all.")] = None,
+    sessions: Annotated[list[str] | None, typer.Argument(metavar="SESSION", help="Default: all.")] = None,
     since: Since = None,
     yes: Yes = False,
     memory: MemoryDir = None,

@@ -75,10 +75,13 @@ class Sitting:
 
     def _decide(self, finding: Finding) -> bool:
         """Returns whether to go on."""
-        terms: Terms = {"scope": "user"} if finding.also_in and not finding.paths else {}
+        offered: Terms = {"scope": "user"} if finding.also_in and not finding.paths else {}
+        terms = offered
         while True:
             offer = self._memory.offer(finding.id, **terms)
             card(offer, f"{self._position + 1} of {len(self._ids)}")
+            if terms != offered:
+                say("  Your changes are kept only if you approve.", style="yellow")
             match self._key(KEYS, "aecrsuq"):
                 case "a":
                     deciding.report(self._memory.approve(finding.id, **terms))
@@ -126,7 +129,10 @@ class Sitting:
     def _scope(self, offer: Offer) -> Terms:
         match self._key("[p]roject  [f]iles  [u]ser: all your projects  [m]ine only, not in git (on or off)", "pfum"):
             case "f":
-                return {"scope": "paths", "paths": _edited("Globs: ", " ".join(offer.rule.paths)).split()}
+                return {
+                    "scope": "paths",
+                    "paths": _edited("Globs, such as api/** *.sql: ", " ".join(offer.rule.paths)).split(),
+                }
             case "m":
                 return {"private": not offer.rule.private}
             case key:

@@ -4,6 +4,7 @@ import shlex
 import sys
 from typing import TYPE_CHECKING
 
+from hardwon.cli.options import in_terminal
 from hardwon.cli.output import count, finding_line, say, show
 
 if TYPE_CHECKING:
@@ -42,19 +43,7 @@ def extracted(report: "Extracted") -> None:
         say(f"Failed on {', '.join(failed.sessions) or 'a request'}: {failed.reason} {fate}", style="red")
     if report.stopped:
         say(report.stopped, style="red")
-    if report.learned:
-        from hardwon.policy.lifecycle import priority
-
-        show(
-            f"{'Would learn' if report.dry_run else 'Learned'} {count(len(report.learned), 'finding')}:",
-            style="bold",
-        )
-        activated = {finding.id: finding for finding in report.activated}
-        learned = sorted(report.learned, key=lambda finding: (not finding.waiting, priority(finding)))
-        for finding in learned[:LEARNED_SHOWN]:
-            finding_line(activated.get(finding.id, finding))
-        if len(learned) > LEARNED_SHOWN:
-            show(f"  and {len(learned) - LEARNED_SHOWN} more in `hardwon list`")
+    _learned(report)
     for finding in report.demoted:
         show(f"{finding.title}: {finding.reason}", style="yellow")
     for finding in report.activated:
@@ -92,6 +81,9 @@ def closing(report: "Extracted") -> None:
         for request in report.requests:
             show(f"  {request.id}  {request.file}")
         show(f"Next: {command('answer', 'REQUEST', 'FILE')} for each, then this command again until none is left.")
+        if in_terminal():
+            say("That is work for your agent. Type /hardwon:distill in Claude Code with the plugin, or tell any agent:")
+            say(f"  Run `{command('distill', '--proposer', 'agent')}` and answer its requests until none is left.")
         return
     cost = f"{report.usd:.2f} USD ({count(report.tokens, 'token')})" if report.tokens else "nothing"
     show(f"Waiting for review: {report.waiting}. This run cost {cost}.")
@@ -117,6 +109,22 @@ def command(*words: str) -> str:
         if before in ("--memory", "--project") or word.split("=")[0] in ("--memory", "--project")
     ]
     return shlex.join(["hardwon", *words, *places])
+
+
+def _learned(report: "Extracted") -> None:
+    from hardwon.policy.lifecycle import priority
+
+    # Most of what a keyword finds, short of a stated directive, is no lesson.
+    guesses = {found.id for found in report.learned if found.by == "local" and found.status == "tracked"}
+    learned = [found for found in report.learned if found.id not in guesses]
+    if learned:
+        show(f"{'Would learn' if report.dry_run else 'Learned'} {count(len(learned), 'finding')}:", style="bold")
+    for finding in sorted(learned, key=lambda found: (found.status == "tracked", priority(found)))[:LEARNED_SHOWN]:
+        finding_line(finding)
+    if len(learned) > LEARNED_SHOWN:
+        show(f"  and {len(learned) - LEARNED_SHOWN} more in `hardwon list`")
+    if guesses:
+        show(f"Tracking {count(len(guesses), 'possible correction')}, in case of repeats. `hardwon list` shows them.")
 
 
 def _rehearsal(report: "Extracted") -> None:

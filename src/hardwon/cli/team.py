@@ -25,7 +25,7 @@ QUESTIONS = {
 
 @app.command(rich_help_panel=TEAM)
 def init(
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Default: the working directory.")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Default: the working directory.")] = None,
     team: Annotated[bool, typer.Option("--team", help="Make a team's memory repository.")] = False,
     action: Annotated[
         str | None, typer.Option(metavar="OWNER/REPO@COMMIT", help="Where the workflow finds hardwon's action.")

@@ -126,15 +126,17 @@ def _is_old(job: str) -> bool:
 def _proposer(workspace: Workspace) -> Iterator[Check]:
     processing = workspace.settings.processing
     name = processing.proposer
-    if not (processing.continuous_mode or processing.auto_extract):
-        mend = "Run `hardwon distill` now and then, or: hardwon install HOST --auto"
-        yield Check("note", "learning", "Hooks capture sessions, and nothing reads them unattended.", mend)
-    elif name == "claude" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
-        yield Check("problem", "learning", "ANTHROPIC_API_KEY is not set.", "Set it where the host is started.")
+    if name == "claude" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
+        mend = "Set it where hardwon and the host are started, or: hardwon config processing.proposer local"
+        yield Check("problem", "learning", "ANTHROPIC_API_KEY is not set.", mend)
     elif name == "claude-cli" and not shutil.which("claude"):
         yield Check("problem", "learning", "claude is not on PATH.", "Install it, or set processing.proposer.")
+    elif not (processing.continuous_mode or processing.auto_extract):
+        mend = "Run `hardwon distill` now and then, or: hardwon install HOST --auto"
+        yield Check("note", "learning", "Nothing reads sessions unattended.", mend)
     else:
-        yield Check("ok", "learning", f"Unattended, with {name if name.startswith('claude') else 'local'}.")
+        reader = name if name.startswith("claude") else "local"
+        yield Check("ok", "learning", f"Unattended, with {reader}, wherever hooks are installed.")
     if workspace.settings.retrieval.embedding_model and not importlib.util.find_spec("fastembed"):
         yield Check("problem", "learning", "fastembed is missing.", "Install hardwon with the extra `embeddings`.")
 

@@ -96,7 +96,7 @@ def _by_count(finding: Finding, thresholds: Thresholds) -> tuple[Status, str]:
         return "pending", f"{seen}."
     if finding.standing and (thresholds.offer_standing or finding.kind in ("skill", "guard")):
         return "pending", f"{seen}, and meant to last."
-    if finding.personal and finding.kind not in NOTE_KINDS:
+    if finding.personal and finding.kind not in NOTE_KINDS and finding.by != LOCAL:
         return "pending", "Personal matter: approve it to keep it, or reject it to erase it."
     return "tracked", f"{seen}; offered at {thresholds.strong_pattern}."
 
@@ -149,7 +149,7 @@ def title_of(text: str) -> str:
 
 def slug(title: str, fallback: str = "rule") -> str:
     """Safe as a file name on every system."""
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower().replace("'", "")
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:48].strip("-") or fallback
 
 

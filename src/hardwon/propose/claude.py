@@ -37,7 +37,10 @@ def run(desk: Desk) -> None:
     from hardwon.propose import batch  # it builds on this module
 
     if not os.environ.get("ANTHROPIC_API_KEY", "").strip() and not desk.options.dry_run:
-        raise HardwonError("The claude proposer needs ANTHROPIC_API_KEY. Without a key, use --proposer agent or local.")
+        raise HardwonError(
+            "The claude proposer needs ANTHROPIC_API_KEY. Without a key, use --proposer agent or local; "
+            "`hardwon config processing.proposer local` changes the default."
+        )
     desk.sizer = tokens.with_tiktoken()
     desk.report.sized_by = desk.sizer.name
     caller = Claude(desk.workspace.settings.model, cap(desk))

@@ -81,6 +81,6 @@ def _mends(failed: Call, fixed: Call) -> bool:
     )
     if not plain or min(len(failed.command.strip()), len(fixed.command.strip())) < 2 or before == after:
         return False
-    has_runner = after[-len(before) :] == before
+    has_runner = after[-len(before) :] == before and after[0] != "cd"  # where the shell stood is no lesson
     has_flags = [word for word in after if word in before or not word.startswith("-")] == before
     return has_runner or has_flags or (len(before) > 1 and before[1:] == after[1:])
