@@ -56,9 +56,7 @@ def test_the_three_plainest_forms(text, redacted):
 
 
 @pytest.mark.parametrize("key", KEYS, ids=range(len(KEYS)))
-@pytest.mark.parametrize(
-    "place", ["{}", "use {} now.", '"one\\n{}\\n"', "密钥{}。", "\ud800 ({})"], ids=ascii
-)
+@pytest.mark.parametrize("place", ["{}", "use {} now.", '"one\\n{}\\n"', "密钥{}。", "\ud800 ({})"], ids=ascii)
 def test_a_providers_key_goes_wherever_it_stands(key, place):
     assert redact(place.format(key)) == place.format(MASK)
 

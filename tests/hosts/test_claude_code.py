@@ -110,9 +110,7 @@ def test_machine_text_is_no_event(add):
         lambda t: t.slash("review", "Use uv."),
         lambda t: t.reject("pip install x", said="Use uv."),
         lambda t: t.reject("pip install x", said="Use uv.\n<system-reminder>A rule.</system-reminder>"),
-        lambda t: t.result(
-            f"{REJECTION}The user provided the following reason for the rejection: Use uv.", error=True
-        ),
+        lambda t: t.result(f"{REJECTION}The user provided the following reason for the rejection: Use uv.", error=True),
         lambda t: t.queue("Use uv."),
         lambda t: t.queue([{"type": "text", "text": "Use uv."}]),
         lambda t: t.queue("Use uv.").queue(None, "remove").queue("Also").queue("Also", "popAll"),
@@ -146,9 +144,7 @@ def test_words_repeated_long_after_they_were_queued_are_a_new_remark():
 
 
 def test_a_fork_has_the_same_ids_without_the_queue_records():
-    transcript = (
-        working().queue("At once").queue(None, "dequeue").user("At once").queue("Later").deliver("Later")
-    )
+    transcript = working().queue("At once").queue(None, "dequeue").user("At once").queue("Later").deliver("Later")
     enqueued, dequeued, _, waiting, delivered = transcript.records[-5:]
     dequeued["timestamp"], delivered["timestamp"] = enqueued["timestamp"], waiting["timestamp"]
     fork = transcript.fork("s2")

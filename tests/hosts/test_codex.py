@@ -108,9 +108,7 @@ def test_a_first_line_longer_than_the_head_is_recognised(rollout):
 
 
 def test_odd_lines_are_reported_and_the_rest_is_read(tmp_path):
-    path = write_lines(
-        tmp_path / "r.jsonl", header(), event("user_message", message=7), *turn("0", "Use uv.")
-    )
+    path = write_lines(tmp_path / "r.jsonl", header(), event("user_message", message=7), *turn("0", "Use uv."))
     write(path, path.read_text() + '{"type": "event_')
 
     (timeline,) = read(path, problems=["line 2 has an unexpected shape", "line 6 is cut off"])
@@ -172,9 +170,7 @@ def test_prompts_from_programs_are_notes(rollout, more, parent):
 def test_a_script_may_resume_a_persons_thread(rollout):
     scripted = event("task_started", turn_id=uuid7(3), turn_attribution={"turn_trigger": "exec"})
 
-    timeline = rollout(
-        header(), *turn(uuid7(2), "Use uv."), scripted, event("user_message", message="Go on.")
-    )
+    timeline = rollout(header(), *turn(uuid7(2), "Use uv."), scripted, event("user_message", message="Go on."))
 
     assert (said(timeline), said(timeline, "note")) == (["Use uv."], ["Go on."])
 

@@ -121,13 +121,9 @@ def test_an_older_database_embeds_its_chats_and_names_folders_elsewhere(tmp_path
     chat = {"conversation": [{"type": 2, "toolFormerData": tool} for tool in tools]}
     rows = f"('composerData:old', '{json.dumps(chat)}'), ('composerData:x', '{{'), ('composerData:y', NULL)"
     tables = "".join(sample("sql").splitlines()[:2])
-    state = write_database(
-        tmp_path / "globalStorage/s.vscdb", f"{tables} INSERT INTO cursorDiskKV VALUES {rows}"
-    )
+    state = write_database(tmp_path / "globalStorage/s.vscdb", f"{tables} INSERT INTO cursorDiskKV VALUES {rows}")
     listed = '(\'composer.composerData\', \'{"allComposers": [{"composerId": "old"}]}\')'
-    write_database(
-        tmp_path / "workspaceStorage/1/state.vscdb", f"{tables} INSERT INTO ItemTable VALUES {listed}"
-    )
+    write_database(tmp_path / "workspaceStorage/1/state.vscdb", f"{tables} INSERT INTO ItemTable VALUES {listed}")
     write_json(tmp_path / "workspaceStorage/1/workspace.json", {"folder": "file:///c%3A/my%20shop"})
 
     (timeline,) = read(state, problems=["row composerData:x"])

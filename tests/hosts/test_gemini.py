@@ -76,9 +76,7 @@ def test_a_long_minified_document_with_sorted_keys_is_read(tmp_path):
 
 
 def test_an_odd_message_costs_only_itself_and_a_cut_document_is_refused(tmp_path):
-    path = write_json(
-        tmp_path / "a.json", {**HEADER, "messages": [message("a", "user", 7), user("b", "Hi.")]}
-    )
+    path = write_json(tmp_path / "a.json", {**HEADER, "messages": [message("a", "user", 7), user("b", "Hi.")]})
 
     assert said(read(path, problems=["message 1 has an unexpected shape"])[0]) == ["Hi."]
     with pytest.raises(UnreadableError, match="cut off"):
@@ -104,9 +102,7 @@ def test_what_counts_as_typed(chat, record, words):
 
 
 def test_what_a_rewind_removes_is_kept(chat):
-    timeline = chat(
-        user("a", "Use pip."), {"$rewindTo": "a"}, {"$set": {"messages": []}}, user("b", "Use uv.")
-    )
+    timeline = chat(user("a", "Use pip."), {"$rewindTo": "a"}, {"$set": {"messages": []}}, user("b", "Use uv."))
 
     assert said(timeline) == ["Use pip.", "Use uv."]
 
@@ -119,9 +115,7 @@ def test_what_a_compression_restates_counts_once(chat, as_patch):
         user("e", "Use uv."),
         message("f", "gemini", [{"text": "Hmm.", "thought": True}, {"text": "Done."}]),
     ]
-    compression = (
-        [*kept, {"$patch": {"removeIds": ["a", "b"]}}] if as_patch else [{"$set": {"messages": kept}}]
-    )
+    compression = [*kept, {"$patch": {"removeIds": ["a", "b"]}}] if as_patch else [{"$set": {"messages": kept}}]
 
     timeline = chat(user("a", "Use uv."), message("b", "gemini", "Done."), *compression, user("g", "Use uv."))
 

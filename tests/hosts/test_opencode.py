@@ -32,18 +32,14 @@ def store_1(path, export, id):
     for message in reversed(export["messages"]):
         info = message["info"]
         insert(path, "message", (id + info["id"], id, info["time"]["created"], info))
-        insert(
-            path, "part", *[(id + part["id"], id + info["id"], id, part) for part in message["parts"][::-1]]
-        )
+        insert(path, "part", *[(id + part["id"], id + info["id"], id, part) for part in message["parts"][::-1]])
 
 
 def store_2(path, export, id, fork=None):
     insert(path, "session_v2", (id, None, fork, "/home/dev/shop", 2))
     for seq, message in reversed(list(enumerate(export["messages"]))):
         data = {key: value for key, value in message.items() if key not in ("id", "type")}
-        insert(
-            path, "session_message", (f"{id}{seq}", id, message["type"], seq, data["time"]["created"], data)
-        )
+        insert(path, "session_message", (f"{id}{seq}", id, message["type"], seq, data["time"]["created"], data))
 
 
 def message(role, *parts, **info):
@@ -232,11 +228,7 @@ def test_file_tools_give_their_path(exported):
 
 
 def test_ids_stay_while_a_reply_is_being_written(exported):
-    early = exported(
-        message("assistant", text("I will"), tool(status="pending", input={}), tool(status="running"))
-    )
-    late = exported(
-        message("assistant", text("I will build."), tool(status="running"), tool(status="completed"))
-    )
+    early = exported(message("assistant", text("I will"), tool(status="pending", input={}), tool(status="running")))
+    late = exported(message("assistant", text("I will build."), tool(status="running"), tool(status="completed")))
 
     assert event_ids(early) == event_ids(late)[::2]

@@ -18,9 +18,7 @@ def compare(paths, host, count):
     for path in paths:
         (timeline,) = read(path)
         assert timeline.session.host == host
-        codes = sorted(
-            call.exit_code for call in timeline.calls if call.exit_code and call.outcome == "failed"
-        )
+        codes = sorted(call.exit_code for call in timeline.calls if call.exit_code and call.outcome == "failed")
         found[path.name] = len(timeline.human_turns), codes
         turns, codes = count(path)
         expected[path.name] = turns, sorted(codes)
@@ -62,9 +60,7 @@ def count_opencode(path):
     if path.suffix == ".db":
         with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
             (parent,) = database.execute("SELECT parent_id FROM session").fetchone()
-            (turns,) = database.execute(
-                "SELECT count(*) FROM message WHERE data LIKE '%\"user\"%'"
-            ).fetchone()
+            (turns,) = database.execute("SELECT count(*) FROM message WHERE data LIKE '%\"user\"%'").fetchone()
             text = str(database.execute("SELECT data FROM part").fetchall())
         return 0 if parent else turns, map(int, re.findall(r'"exit":([1-9]\d*)', text))
     document = json.loads(path.read_bytes())

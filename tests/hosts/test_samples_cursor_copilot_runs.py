@@ -51,9 +51,7 @@ def test_cursor_transcripts(shared_data):
         blocks = [(r["role"], b["type"]) for r in lines(path) if "role" in r for b in r["message"]["content"]]
         (timeline,) = read(path)
 
-        assert len(timeline.human_turns) == (
-            0 if "subagents" in path.parts else blocks.count(("user", "text"))
-        )
+        assert len(timeline.human_turns) == (0 if "subagents" in path.parts else blocks.count(("user", "text")))
         assert len(timeline.calls) == sum(kind in ("tool_use", "tool_call") for _, kind in blocks)
 
 
@@ -70,9 +68,7 @@ def test_specstory(shared_data):
     for path in samples(shared_data / "cursor", "*.md"):
         text = path.read_text("utf-8")
         openings = re.findall(r"^_\*\*User.*\s+(.*)", text, re.MULTILINE)
-        typed = [
-            line for line in openings if not line.startswith(("Fix this bug...", "For the code present"))
-        ]
+        typed = [line for line in openings if not line.startswith(("Fix this bug...", "For the code present"))]
         (timeline,) = read(path)
 
         assert [turn[:20].split()[0] for turn in said(timeline)] == [line[:20].split()[0] for line in typed]
@@ -91,9 +87,7 @@ def test_copilot_events(shared_data):
         exits = [end for end in ends if re.search(r"exit code [1-9]\d*>\"", json.dumps(end.get("result")))]
         timelines = read(path)
 
-        assert said(timelines[0]) == [
-            p["content"].strip() for p in prompts if p["content"] and "source" not in p
-        ]
+        assert said(timelines[0]) == [p["content"].strip() for p in prompts if p["content"] and "source" not in p]
         assert len(failures(timelines)) == len(exits) + sum(not end["success"] for end in ends)
         assert sum(bool(call.exit_code) for call in failures(timelines)) == len(exits)
         failed_commands += len(exits)
@@ -101,9 +95,7 @@ def test_copilot_events(shared_data):
 
 
 def test_vscode_chats(shared_data):
-    chats = {
-        path: json.loads(path.read_bytes())["requests"] for path in samples(shared_data / "copilot", "*.json")
-    }
+    chats = {path: json.loads(path.read_bytes())["requests"] for path in samples(shared_data / "copilot", "*.json")}
     for path in samples(shared_data / "copilot", "copilot_session*.jsonl"):
         snapshot, *changes = lines(path)
         added = [request for change in changes if change["k"] == ["requests"] for request in change["v"]]

@@ -108,9 +108,7 @@ def test_long_and_deep_lines_are_read():
     assert run("a; " + "( " * 2000 + "b" + " )" * 2000) == ["a"]
 
 
-@given(
-    st.lists(st.sampled_from([*"'\"()|&;<>$`\\\n {}", "cd", "sudo", "uv run", "bash -c", "<<E", "\ud800"]))
-)
+@given(st.lists(st.sampled_from([*"'\"()|&;<>$`\\\n {}", "cd", "sudo", "uv run", "bash -c", "<<E", "\ud800"])))
 def test_any_text_gives_commands_that_have_a_name(pieces):
     assert all(step(command) for command in commands(" ".join(pieces)))
 

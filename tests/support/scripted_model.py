@@ -158,9 +158,7 @@ def openai_responses(step, serial):
 def chat_completions(step, serial):
     if isinstance(step, Tool):
         function = {"name": step.name, "arguments": json.dumps(step.arguments)}
-        delta = {
-            "tool_calls": [{"index": 0, "id": f"call_{serial}", "type": "function", "function": function}]
-        }
+        delta = {"tool_calls": [{"index": 0, "id": f"call_{serial}", "type": "function", "function": function}]}
     else:
         delta = {"content": step}
     chunk = {"id": f"chat_{serial}", "object": "chat.completion.chunk", "created": 0, "model": "mock"}
@@ -171,10 +169,7 @@ def chat_completions(step, serial):
 
 
 def gemini_content(step, serial):
-    if isinstance(step, Tool):
-        part = {"functionCall": {"name": step.name, "args": step.arguments}}
-    else:
-        part = {"text": step}
+    part = {"functionCall": {"name": step.name, "args": step.arguments}} if isinstance(step, Tool) else {"text": step}
     yield {
         "responseId": serial,
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],

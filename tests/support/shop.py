@@ -127,9 +127,7 @@ def emails():
 
 
 def refunds():
-    t = session(34).user(
-        "Support partial refunds, line by line. Never edit a migration that has been merged."
-    )
+    t = session(34).user("Support partial refunds, line by line. Never edit a migration that has been merged.")
     t.read("shop/payments.py", content="def charge(order): ...").edit("shop/payments.py")
     t.agent("refund(order, amount: float) now calls the payment provider.")
     t.user("Not a float again, please. The refund amount should be an int, in cents, like all our money.")
@@ -147,9 +145,7 @@ def thumbnails():
     )
     t.bash("uv add pillow", output="Installed 1 package").edit("shop/images.py").edit("templates/list.html")
     ship(t, "Serve thumbnails in the catalogue", passed=72)
-    return [
-        t.agent("Uploads now get a 400 px thumbnail.").user("Looks good to me.").agent("Glad to hear it.")
-    ]
+    return [t.agent("Uploads now get a 400 px thumbnail.").user("Looks good to me.").agent("Glad to hear it.")]
 
 
 def write(folder):

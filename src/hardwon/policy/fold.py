@@ -200,12 +200,7 @@ def _apply(finding: Finding, decided: list[Decision], *, refined: bool) -> None:
     if (rule := decided[0].rule) and len(decided) == 1:
         if refined and finding.wording != rule.wording and finding.status == "active":
             finding.refinement = finding.text
-        finding.title, finding.text, finding.scope, finding.paths = (
-            rule.title,
-            rule.text,
-            rule.scope,
-            rule.paths,
-        )
+        finding.title, finding.text, finding.scope, finding.paths = rule.title, rule.text, rule.scope, rule.paths
         finding.rule = rule if finding.status == "active" else None
 
 

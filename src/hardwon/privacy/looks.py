@@ -19,9 +19,7 @@ _TOKEN = re.compile(
     r"(?:secret|token|credentials?|(?:^|_)creds|authorization|cookie|_auth|^pwd?|^pass|passwords|api_?keys"
     r"|(?:api|access|secret|private|signing|encryption|master|license|account|auth|app)_?key)$"
 )
-_MAYBE = re.compile(
-    r"(?:^|_)(?:keys?|auth|sig|signature|secrets|tokens|sessionid|pat)(?:_|$)|passw|secret|token"
-)
+_MAYBE = re.compile(r"(?:^|_)(?:keys?|auth|sig|signature|secrets|tokens|sessionid|pat)(?:_|$)|passw|secret|token")
 _DESCRIBES = re.compile(
     r"_(?:id|ids|name|file|path|dir|url|uri|type|count|limit|length|size|ttl|env|var|field|stdin|header"
     r"|prefix|ref|arn|sha|commit|version)$|^(?:no|is|has|use|max|min|num)_|tokeniz"
