@@ -2,12 +2,21 @@
 
 import os
 import secrets
+import zlib
 from pathlib import Path
 
 from hardwon.model.errors import HardwonError
 
+MAX_BYTES = 16 * 2**20
 
-def read_text(path: Path) -> str:
+
+def require_within(path: Path, limit: int = MAX_BYTES) -> None:
+    if path.stat().st_size > limit:
+        raise HardwonError(f"{path} is larger than {limit >> 20} MB. Shorten it, or move it away.")
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    require_within(path, limit)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -19,7 +28,7 @@ def write(path: Path, content: bytes, *, private: bool = False, durable: bool = 
     if path.is_symlink():
         path = path.resolve()
     make_folder(path.parent, private=private)
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft = path.with_name(f".hardwon-{_mark(path.name)}-{secrets.token_hex(4)}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as stream:
             stream.write(content)
@@ -34,8 +43,19 @@ def write(path: Path, content: bytes, *, private: bool = False, durable: bool = 
         raise
 
 
+def discard_drafts(folder: Path, name: str | None = None) -> None:
+    """Remove what a killed `write` left in a folder, of one file or of all. Nobody may be writing them now."""
+    for draft in folder.glob(f".hardwon-{_mark(name) if name else '*'}-*.tmp"):
+        draft.unlink(missing_ok=True)
+
+
 def make_folder(folder: Path, *, private: bool = False) -> None:
     """Unlike `mkdir(parents=True)`, this gives the mode to every folder that it makes."""
     if not folder.is_dir():
         make_folder(folder.parent, private=private)
         folder.mkdir(mode=0o700 if private else 0o777, exist_ok=True)
+
+
+def _mark(name: str) -> str:
+    """Stands for a name that may be too long to build on."""
+    return f"{zlib.crc32(os.fsencode(name)):08x}"

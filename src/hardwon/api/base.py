@@ -39,5 +39,9 @@ def operation(method: Callable[Concatenate[F, P], R]) -> Callable[Concatenate[F,
                 return method(self, *args, **kwargs)
         except (OSError, sqlite3.OperationalError) as error:
             raise HardwonError(f"{error}. Nothing that was finished is lost: mend that, and run it again.") from error
+        except MemoryError as error:
+            raise HardwonError(
+                "Out of memory. Nothing that was finished is lost: free some, and run it again."
+            ) from error
 
     return call

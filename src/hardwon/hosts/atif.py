@@ -43,6 +43,9 @@ class Step(Struct):
     observation: Observation | None = None
     is_copied_context: bool | None = None
 
+    def __post_init__(self) -> None:
+        self.source = self.source.strip().lower()
+
 
 class Trajectory(Struct):
     steps: list[Step]

@@ -1,10 +1,10 @@
-"""Transcripts that cannot be streamed: whole JSON documents and SQLite databases."""
+"""Transcripts that cannot be streamed: whole JSON documents, plain text and SQLite databases."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 
@@ -18,9 +18,11 @@ SQLITE_HEADER = b"SQLite format 3\0"
 
 def load(path: Path, shape: type[T]) -> T:
     """The file as one JSON document of the given shape."""
-    if path.stat().st_size > MAX_DOCUMENT_BYTES:
-        raise UnreadableError(f"the file is larger than {MAX_DOCUMENT_BYTES >> 20} MB; split it into several")
-    return decode(path.read_bytes(), shape)
+    return decode(_within_limit(path).read_bytes(), shape)
+
+
+def open_text(path: Path) -> IO[str]:
+    return _within_limit(path).open(encoding="utf-8-sig", errors="replace")
 
 
 def decode(document: bytes | str, shape: type[T]) -> T:
@@ -50,3 +52,9 @@ def database(path: Path) -> Iterator[sqlite3.Connection]:
             yield connection
     except sqlite3.Error as error:
         raise UnreadableError(f"the database cannot be read ({error})") from error
+
+
+def _within_limit(path: Path) -> Path:
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise UnreadableError(f"the file is larger than {MAX_DOCUMENT_BYTES >> 20} MB; split it into several")
+    return path

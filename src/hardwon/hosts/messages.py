@@ -1,12 +1,14 @@
 """Message lists as the OpenAI and Anthropic APIs take them, from people's own agents and from tau-bench."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from hardwon.hosts import documents
+from hardwon.hosts.jsonl import MAX_LINE_BYTES
 from hardwon.hosts.outline import outline
 from hardwon.hosts.reading import Reading, Recorder
 from hardwon.hosts.transcribing import Ids, fields, record_call, record_result, text_of, typed
@@ -87,7 +89,8 @@ def read(reading: Reading) -> Iterator[Timeline]:
 
 def _entries(reading: Reading) -> Iterator[tuple[int | None, Entry]]:
     with reading.path.open("rb") as stream:
-        first = next((text for line in stream if (text := line.decode("utf-8-sig", "replace").strip())), "")
+        lines = iter(partial(stream.readline, MAX_LINE_BYTES), b"")
+        first = next((text for line in lines if (text := line.decode("utf-8-sig", "replace").strip())), "")
     if fields(first):
         yield from reading.records(Entry)
         return

@@ -17,6 +17,7 @@ COMMAND_KEYS = ("command", "cmd", "keystrokes")
 PATH_KEYS = ("path", "file_path", "filePath", "target_file", "targetFile", "relativeWorkspacePath")
 SEARCH_KEYS = ("pattern", "query", "glob_pattern")
 EXIT_KEYS = ("exit_code", "exitCodeV2", "exitCode", "returncode", "return_code")
+EXIT_CODE = re.compile(r"(-?\d{1,10})(?:\.0)?")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 EXIT_LINE = re.compile(
     r"\W?(?:error: )?(?:(?:process|command) )?(?:(?:failed|finished|exited) with )?"
@@ -96,7 +97,10 @@ def record_result(recorder: Recorder, call: Call, content: object, *, error: boo
 
 
 def exit_code(details: dict[str, Any]) -> int | None:
-    return next((details[key] for key in EXIT_KEYS if type(details.get(key)) is int), None)
+    """A table or a shell script may have made 1.0 or "1" of it."""
+    values = (details.get(key) for key in EXIT_KEYS)
+    codes = (EXIT_CODE.fullmatch(str(value)) for value in values if isinstance(value, int | float | str))
+    return next((int(code[1]) for code in codes if code), None)
 
 
 def _stated_exit_code(output: str) -> int | None:

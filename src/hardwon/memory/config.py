@@ -18,6 +18,9 @@ from hardwon.model.settings import Section, Settings
 CONFIG_FILE = "config.toml"
 PROJECT_FILE = ".hardwon.toml"
 PMS_FILE = ".claude/pms.local.md"
+MAX_CHARACTERS = 2**18
+#: On one line. tomllib needs memory by the square of the parts of a key.
+MAX_DOTS = 200
 #: Sections of PMS's file that mean the same here, and its settings that have nothing to control here.
 PMS_SECTIONS = ("triggers.", "thresholds.", "privacy.", "processing.")
 PMS_ONLY = (
@@ -28,15 +31,13 @@ PMS_ONLY = (
     "timeouts.synthesize",
 )
 #: What a file that came with a clone may set before the user trusts it. None of these runs a command,
-#: lessens redaction, raises spending or sends data anywhere.
+#: lessens redaction, raises spending, sends data anywhere or lets a rule in without approval.
 HARMLESS = (
     "project.id",
     "privacy.custom_redaction_patterns",
     "privacy.exclude",
     "rules.",
-    "skills.",
     "team.memory",
-    "thresholds.",
 )
 #: A later layer adds to these lists, and cannot take from them.
 ADDITIVE = ("privacy.custom_redaction_patterns", "privacy.exclude")
@@ -107,9 +108,15 @@ def load(memory: Path, project_root: Path) -> Config:
 
 
 def read(path: Path) -> dict[str, Any]:
+    if len(text := files.read_text(path)) > MAX_CHARACTERS:
+        raise HardwonError(f"{path} is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
+    if deep := next((number for number, line in enumerate(text.split("\n"), 1) if line.count(".") > MAX_DOTS), None):
+        raise HardwonError(f"{path}: line {deep} is nested too deeply, or a list with over {MAX_DOTS} dots. Split it.")
     try:
-        return checked(path, tomllib.loads(files.read_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return checked(path, tomllib.loads(text))
+    except RecursionError as error:
+        raise HardwonError(f"{path} is nested too deeply. A setting is a section and a name.") from error
+    except ValueError as error:
         raise HardwonError(f"{path} is not valid TOML: {error}. Mend that line.") from error
 
 
@@ -186,7 +193,9 @@ def _add_pms(config: Config, path: Path, *, trusted: bool) -> None:
     keys = [*(option.key for option in options() if option.key.startswith(PMS_SECTIONS)), *PMS_ONLY]
     # PMS goes by a setting's name, wherever it is nested.
     by_name = {key.rpartition(".")[2]: key for key in keys}
-    document, _ = front_matter.read(path)
+    document, notes = front_matter.read(path)
+    if not document and any(normal(line.partition(":")[0]) in by_name for line in notes.splitlines() if ":" in line):
+        raise HardwonError(f"{path} has settings outside its front matter. Put them first, between two lines of ---.")
     written = {by_name.get(normal(key).rpartition(".")[2], key): value for key, value in _flattened(document)}
     config.inert = {key: path for key in written if key in PMS_ONLY}
     values = checked(path, {key: value for key, value in written.items() if key not in PMS_ONLY and value is not None})

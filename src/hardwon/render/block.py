@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from hardwon import files
 from hardwon.model.errors import HardwonError
 from hardwon.render import markdown, stamp
 from hardwon.render.outlet import Pass, Piece
-from hardwon.render.site import Site
+from hardwon.render.site import Site, real
 from hardwon.render.stamp import Stamped
 
 BEGIN = "<!-- hardwon:begin -->"
@@ -49,6 +50,8 @@ class Block:
             return
         if not self.user:
             run.require_inside(self.path)
+        if not run.check:
+            files.discard_drafts(real(self.path).parent, real(self.path).name)
         old = self._read()
         before, inside, after = split(old)
         newline = "\r\n" if "\r\n" in old else "\n"
@@ -89,8 +92,11 @@ class Block:
 
     def _read(self) -> str:
         """With its own line ends and byte order mark."""
+        if not self.path.is_file():
+            return ""
+        files.require_within(self.path)
         try:
-            return self.path.read_bytes().decode() if self.path.is_file() else ""
+            return self.path.read_bytes().decode()
         except UnicodeDecodeError as error:
             raise HardwonError("it is not UTF-8 text. Save it as UTF-8.") from error
 
@@ -105,6 +111,8 @@ def split(text: str) -> Parts:
     if [lines[n].rstrip() for n in marks] != [BEGIN, END]:
         raise HardwonError(f"it must have one line {BEGIN} and, below it, one line {END}. Mend them.")
     begin, end = marks
+    if not lines[begin].endswith("\n"):
+        raise HardwonError("its lines end in CR alone. Save it with LF or CRLF.")
     if any(line.startswith(("<<<<<<< ", ">>>>>>> ")) for line in lines[begin:end]):
         raise HardwonError("hardwon's block has a merge conflict. Resolve it; keeping both sides is safe.")
     return Parts(bom + "".join(lines[:begin]), "".join(lines[begin + 1 : end]), "".join(lines[end + 1 :]))

@@ -47,6 +47,9 @@ class Folder:
     def update(self, run: Pass) -> None:
         if self.pieces and not self.user:
             run.require_inside(self.path)
+        if not run.check and (self.user or run.site.contains(self.path)):
+            for folder in self.path.glob("**/"):
+                files.discard_drafts(folder)
         wanted = {piece.id: piece for piece in self.pieces}
         copies: dict[str, dict[Path, Stamped]] = defaultdict(dict)
         for path, found in self.found(run.site):

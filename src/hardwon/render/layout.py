@@ -66,7 +66,7 @@ def _one_line(text: str) -> str:
 def _without_braces(glob: str) -> list[str]:
     """`*.{ts,tsx}` as two globs, for hosts that split their list of globs at every comma."""
     globs = [glob]
-    braces = re.compile(r"\{([^{}]*,[^{}]*)\}")
+    braces = re.compile(r"\{([^{},]*,[^{}]*)\}")
     while any(map(braces.search, globs)):
         expanded = (
             each[: match.start()] + option + each[match.end() :] if match else each

@@ -3,7 +3,8 @@
 import re
 
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\Z)")
-_CODE_SPAN = r"(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
+#: Of a bounded length, or each backtick that opens nothing would cost a scan to the end of its line.
+_CODE_SPAN = r"(?P<ticks>`{1,20})(?!`)[^\n]{0,2000}?(?<!`)(?P=ticks)(?!`)"
 _FENCE = r"(?<=\n)```\w*\n(?:(?! *```).*\n)*```(?=\n|\Z)"
 _MENTION = r"(?<![^\W_])\\?(?P<mention>@[^\s`]*[^\s`.,;:!?)*\"'])"
 _ACTIVE = re.compile(rf"{_MENTION}|(?P<inert>{_FENCE}|\\.|{_CODE_SPAN})|`+|<!--")

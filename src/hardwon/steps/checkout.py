@@ -42,7 +42,7 @@ class Checkout:
                     yield f"it names the script `{script}`, which no {manifest} has"
 
     def _defines(self, manifest: str, script: str) -> bool:
-        definition = re.compile(rb'(?:^|["\s@])' + re.escape(script.encode()) + rb'(?:"\s*:|[^\n"=]*:)')
+        definition = re.compile(rb'(?:^|["\s@])' + re.escape(script.encode()) + rb'(?:"\s*:|[^\n"=]{0,500}:)')
         paths = (self._root / path for path in (manifest, *self._matches(self._tracked, manifest)))
         return any(path.is_file() and definition.search(path.read_bytes()) for path in paths)
 

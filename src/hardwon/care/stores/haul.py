@@ -81,9 +81,7 @@ class Haul:
         return msgspec.json.decode(self.text(path), type=shape, strict=False)
 
     def text(self, path: Path) -> str:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise HardwonError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
-        return files.read_text(path)
+        return files.read_text(path, MAX_FILE_BYTES)
 
     @contextmanager
     def attempt(self, path: Path, part: str = "") -> Iterator[None]:

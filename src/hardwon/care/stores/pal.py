@@ -15,7 +15,7 @@ from hardwon.model.timeline import Timeline
 from hardwon.policy import wording
 
 _FOLDERS = ("signals", "relationship", "wisdom", "learning")
-_NOTE = re.compile(r"[-*] +(W|O|B|Session)(?:\(c=[\d.]*\))?: *(.+)")
+_NOTE = re.compile(r"[-*] +(W|O|B|Session)(?:\(c=[\d.]*\))?: *+(.+)")
 _NOTE_KINDS: dict[str, tuple[Kind, str]] = {
     "W": ("note", "world"),
     "B": ("note", "behaviour"),

@@ -13,7 +13,7 @@ from hardwon.model.timeline import Call, CallOutcome, Session, Timeline
 
 # The tag that closes a shell's output. The output above it may quote such tags.
 EXITED = re.compile(r"<(?:shellId: (\S+) )?[^<>]*with exit code (-?\d{1,10})>")
-RUNNING = re.compile(r"<command (?:with|started in)[^<>]* shellId: ([^\s>]+)[^<>]*>")
+RUNNING = re.compile(r"<command (?:with|started in)[^<>]{0,500}? shellId: ([^\s>]++)[^<>]*>")
 
 
 class Data(Struct, rename="camel"):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hardwon.hosts import documents
 from hardwon.hosts.cursor.prompts import query, record_prompt
 from hardwon.hosts.reading import Reading, Recorder, moment
 from hardwon.hosts.transcribing import SHELL_TOOL, Ids, typed
@@ -72,7 +73,7 @@ def read(reading: Reading) -> Timeline:
 def _passages(path: Path) -> Iterator[Passage]:
     """The header, then every passage. What a tool printed cannot begin one."""
     passage, in_tool = Passage(1), False
-    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+    with documents.open_text(path) as stream:
         for number, line in enumerate(stream, 1):
             by_agent = passage.speaker not in ("", "User")
             speaker = None if in_tool else SPEAKER.fullmatch(line.rstrip())

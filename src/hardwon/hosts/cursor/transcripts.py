@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from hardwon.hosts import documents
 from hardwon.hosts.cursor.prompts import query, record_prompt
 from hardwon.hosts.outline import outline
 from hardwon.hosts.reading import Reading, Recorder
@@ -16,7 +17,7 @@ from hardwon.hosts.transcribing import UUID, Ids, record_call
 from hardwon.model.ids import digest
 from hardwon.model.timeline import Session, Timeline
 
-PLAIN_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*user:\s*\n\s*<")
+PLAIN_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*user:[^\S\n]*\n\s*<")
 PLAIN_MARK = re.compile(r"(user|assistant|A):$|\[(Thinking|Tool call|Tool result)\] ?(.*)")
 PLAIN_ARGUMENT = re.compile(r"^  (\w+): (.*)", re.MULTILINE)
 CLOCK = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d\s[AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
@@ -100,7 +101,7 @@ def _record(recorder: Recorder, ids: Ids, record: Record, line: int, *, brief: b
 
 def _plain_records(path: Path) -> Iterator[tuple[int, Record]]:
     sections: list[tuple[int, str, str, list[str]]] = []
-    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+    with documents.open_text(path) as stream:
         for number, line in enumerate(stream, 1):
             if mark := PLAIN_MARK.match(line.rstrip()):
                 sections.append((number, mark[1] or mark[2], mark[3], []))
