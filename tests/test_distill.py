@@ -232,6 +232,16 @@ def test_the_memory_is_its_owners_alone(memory, project, home):
     assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
 
 
+def test_a_row_of_the_index_that_no_longer_decodes_is_healed(memory, project, home):
+    say(project, home, UV, [1])
+    before = memory.distill().learned
+    memory.close()
+    [index] = memory.path.glob("local/index-*.sqlite")
+    index.write_bytes(index.read_bytes().replace(b'"occurrences":', b'"occurrences\xff\xff'))
+
+    assert memory.findings() == before
+
+
 def test_unknown_entries_are_kept_and_a_newer_format_is_refused(memory, project, home):
     say(project, home, UV, [1])
     memory.distill()

@@ -22,7 +22,7 @@ class Facet:
 def operation(method: Callable[Concatenate[F, P], R]) -> Callable[Concatenate[F, P], R]:
     """A public call sees what other processes have written, and outlives a damaged index.
 
-    It may be run twice, which is safe because running anything twice changes nothing.
+    It may be run twice, so running it twice must change nothing.
     """
 
     @wraps(method)
@@ -32,7 +32,7 @@ def operation(method: Callable[Concatenate[F, P], R]) -> Callable[Concatenate[F,
             try:
                 store.refresh()
                 return method(self, *args, **kwargs)
-            except sqlite3.DatabaseError as error:
+            except (sqlite3.DatabaseError, ValueError) as error:
                 if not is_damage(error):
                     raise
                 store.discard_index()

@@ -71,11 +71,19 @@ class Deciding(Facet):
             findings.append(deciding.remember(self._workspace, text, **terms))
         return decided
 
-    @operation
     def undo(self, id: str) -> Decided:
         """Take back the last decision about a finding."""
+        return self._undo(id, self._decisions(id))
+
+    @operation
+    def _decisions(self, id: str) -> list[str]:
+        return self._workspace.finding(id).decisions
+
+    @operation
+    def _undo(self, id: str, decisions: list[str]) -> Decided:
         with self._deciding([id]) as ([finding], decided):
-            deciding.undo(self._workspace, finding)
+            if finding.decisions == decisions:  # or a second try would undo the first
+                deciding.undo(self._workspace, finding)
         return decided
 
     @operation

@@ -251,7 +251,10 @@ class Store:
         return FileLock(self.local / f"{name}.lock", mode=0o600, is_singleton=True)
 
 
-def is_damage(error: sqlite3.DatabaseError) -> bool:
+def is_damage(error: Exception) -> bool:
+    # SQLite does not notice bytes that change inside a row. They show when the row is decoded.
+    if isinstance(error, msgspec.DecodeError | UnicodeDecodeError) or str(error).startswith("Could not decode"):
+        return True
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 

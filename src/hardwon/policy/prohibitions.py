@@ -28,7 +28,7 @@ _CONDITION = re.compile(
 #: These narrow a ban only beside it or at the start. In "Use pnpm for installs, not npm" they do not.
 _PURPOSE = re.compile(r"(?<![\w-])(?:for|to|with|from|only)\b", re.IGNORECASE)
 _EXCEPTION = re.compile(r"\b(?:unless|except)\b", re.IGNORECASE)
-_ALTERNATIVES = re.compile(r",?\s+n?or\s+|,\s*")
+_ALTERNATIVES = re.compile(r",?(?<!\s)\s++n?or\s+|,\s*")
 _PLAIN_WORD = re.compile(r"[\w@./=:+~-]+", re.ASCII)
 
 

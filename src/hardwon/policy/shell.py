@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 #: What lies deeper in the syntax tree than this is not looked at. Chains of `&&` do not count.
 MAX_DEPTH = 100
-_SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*")
+_SCRIPT_FLAG = re.compile(r"-[abd-z]*c[a-z]*")
 _CHAINS = ("list", "pipeline", "redirected_statement")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 

@@ -12,7 +12,7 @@ from hardwon import propose
 from hardwon.model.batch import Batch, Collected
 from hardwon.model.entry import Spend, now
 from hardwon.propose import awaited, claude
-from hardwon.propose.calling import Failure, Reply, settle
+from hardwon.propose.calling import Failure, Reply, require_room, settle
 from hardwon.propose.claude import Claude
 from hardwon.propose.desk import Desk
 from hardwon.propose.request import Request
@@ -38,6 +38,7 @@ def run(desk: Desk, caller: Claude) -> None:
     # Last task first: the work on what was found must not wait for ever behind new sessions.
     due = (request for task in reversed(propose.TASKS) for request in desk.plan(task, without=claimed[task]))
     if requests := list(_affordable(desk, caller, chain(smaller, due))):
+        require_room(desk)
         _send(desk, caller, requests)
 
 

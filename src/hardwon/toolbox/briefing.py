@@ -14,7 +14,7 @@ from hardwon.steps import synthesizing
 
 Role = Literal["user", "developer"]
 SKILLS_GIVEN = 3
-_TAG = re.compile(r"<(?=\s*/?\s*skills?\b)", re.IGNORECASE)
+_TAG = re.compile(r"<(?=\s*+/?\s*+skills?\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
