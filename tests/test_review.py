@@ -32,7 +32,7 @@ def terminal():
         children.append(child)
         for shown, typed in exchanges:
             child.expect_exact(shown)
-            child.waitnoecho(timeout=0.5)  # keys typed before the program asks for one are discarded
+            child.waitnoecho(timeout=5)  # keys typed before the program asks for one are discarded
             child.send(typed)
         child.expect(pexpect.EOF)
         child.close()
