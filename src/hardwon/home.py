@@ -1,4 +1,4 @@
-"""Where the memory is. The hook imports this, so it imports nothing that Python has not loaded already."""
+"""What the user's environment provides. The hook imports this, so it needs only what Python has loaded already."""
 
 import os
 import sys
@@ -18,6 +18,11 @@ def default_memory() -> str:
 def pause_file(memory: str) -> str:
     """While it exists, capture is paused."""
     return os.path.join(memory, "local", "paused")
+
+
+def api_key() -> str:
+    """The key for the Anthropic API, or nothing."""
+    return os.environ.get("ANTHROPIC_API_KEY", "").strip()
 
 
 def _data_folder() -> str:

@@ -1,6 +1,5 @@
 """The pipeline: encode, extract, synthesize. The model proposes, the ledger records, plain code decides."""
 
-import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from hardwon import propose
+from hardwon.home import api_key
 from hardwon.memory.workspace import Workspace
 from hardwon.model.entry import Setback
 from hardwon.model.errors import UsageError
@@ -82,7 +82,7 @@ def conclude(desk: Desk) -> None:
 
 def choose(workspace: Workspace, named: str | None, options: Options) -> str:
     """A hook never spends on a key that it merely found."""
-    has_key = bool(os.environ.get("ANTHROPIC_API_KEY", "").strip()) and not options.unattended
+    has_key = bool(api_key()) and not options.unattended
     name = (
         named
         or ("claude" if options.batch else workspace.settings.processing.proposer)

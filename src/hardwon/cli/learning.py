@@ -1,6 +1,5 @@
 """distill, and its steps one at a time."""
 
-import os
 import re
 import sys
 from contextlib import nullcontext
@@ -12,6 +11,7 @@ import typer
 
 from hardwon.cli import output, summary
 from hardwon.cli.options import DAILY, STEPS, Json, MemoryDir, ProjectDir, Yes, in_terminal, open_memory
+from hardwon.home import api_key
 
 if TYPE_CHECKING:
     from hardwon.api.learning import RunOptions
@@ -204,7 +204,7 @@ def _ask_once(memory: "Memory") -> str | None:
     from rich.prompt import Prompt
 
     output.say(CHOICES.format(cap=memory.settings.limits.run_cost))
-    has_key = bool(os.environ.get("ANTHROPIC_API_KEY", "").strip())
+    has_key = bool(api_key())
     if not has_key:
         output.say("To choose claude, set ANTHROPIC_API_KEY first.", style="dim")
     choices = ["claude", "agent", "local"] if has_key else ["local", "agent"]

@@ -13,6 +13,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hardwon.exclusion import excluded
+from hardwon.home import api_key
 from hardwon.hooks import hook_files, log, queue, switches
 from hardwon.hooks.hook_files import HookFile
 from hardwon.hooks.settings_file import PROGRAM
@@ -126,7 +127,7 @@ def _is_old(job: str) -> bool:
 def _proposer(workspace: Workspace) -> Iterator[Check]:
     processing = workspace.settings.processing
     name = processing.proposer
-    if name == "claude" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
+    if name == "claude" and not api_key():
         mend = "Set it where hardwon and the host are started, or: hardwon config processing.proposer local"
         yield Check("problem", "learning", "ANTHROPIC_API_KEY is not set.", mend)
     elif name == "claude-cli" and not shutil.which("claude"):

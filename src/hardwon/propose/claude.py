@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import random
 from datetime import timedelta
 from functools import cached_property
@@ -10,6 +9,7 @@ from time import sleep
 from typing import TYPE_CHECKING, Any
 
 from hardwon import propose
+from hardwon.home import api_key
 from hardwon.model.entry import Spend, now
 from hardwon.model.errors import HardwonError
 from hardwon.model.settings import Model
@@ -36,7 +36,7 @@ _QUIET = logging.NullHandler()
 def run(desk: Desk) -> None:
     from hardwon.propose import batch  # it builds on this module
 
-    if not os.environ.get("ANTHROPIC_API_KEY", "").strip() and not desk.options.dry_run:
+    if not api_key() and not desk.options.dry_run:
         raise HardwonError(
             "The claude proposer needs ANTHROPIC_API_KEY. Without a key, use --proposer agent or local; "
             "`hardwon config processing.proposer local` changes the default."
@@ -76,7 +76,7 @@ class Claude:
         import anthropic  # takes seconds
 
         # The SDK's own retries would sleep for as long as a server says.
-        return anthropic.Anthropic(api_key=os.environ["ANTHROPIC_API_KEY"].strip(), max_retries=0)
+        return anthropic.Anthropic(api_key=api_key(), max_retries=0)
 
     def parameters(self, request: Request) -> dict[str, Any]:
         return {
