@@ -9,12 +9,10 @@ from msgspec.structs import asdict
 from hardwon import propose
 from hardwon.home import api_key
 from hardwon.memory.workspace import Workspace
-from hardwon.model.entry import Setback
 from hardwon.model.errors import UsageError
 from hardwon.model.meter import Meter
 from hardwon.model.proposal import LOCAL
 from hardwon.model.report import Encoded, Extracted
-from hardwon.policy.parking import parked
 from hardwon.procedures import skills
 from hardwon.proof import guarding
 from hardwon.propose.desk import Desk, Options
@@ -77,7 +75,7 @@ def conclude(desk: Desk) -> None:
     report.learned += index.findings.holding(desk.proposed)
     report.waiting += index.findings.count_waiting(project)
     report.unread += index.sessions.count_unread(project)
-    report.parked += index.sessions.holding_unread(project, parked(index.entries.of(Setback, project)))
+    report.parked += index.parked_sessions(project)
 
 
 def choose(workspace: Workspace, named: str | None, options: Options) -> str:

@@ -11,11 +11,10 @@ from hardwon.api.reviewing import Reviewing
 from hardwon.home import memory_home
 from hardwon.memory import config
 from hardwon.memory.workspace import Workspace
-from hardwon.model.entry import Progress, Setback, Spend
+from hardwon.model.entry import Progress, Spend
 from hardwon.model.project import Project
 from hardwon.model.report import Status
 from hardwon.model.settings import Settings
-from hardwon.policy.parking import parked
 
 if TYPE_CHECKING:
     from hardwon.api.care import Care
@@ -122,7 +121,7 @@ class Memory(Learning, Reviewing, Deciding):
             last_session=totals.last,
             last_extracted=index.entries.last(Progress, project),
             unread=index.sessions.count_unread(project),
-            parked=index.sessions.holding_unread(project, parked(index.entries.of(Setback, project))),
+            parked=index.parked_sessions(project),
             findings=findings,
             waiting=index.findings.count_waiting(project),
             rules=findings.get("active", 0),

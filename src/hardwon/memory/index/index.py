@@ -11,13 +11,14 @@ from hardwon.memory.index.database import Database
 from hardwon.memory.index.entries import Entries, decode
 from hardwon.memory.index.findings import Findings
 from hardwon.memory.index.sessions import Sessions
-from hardwon.model.entry import Link, Progress, Tombstone
+from hardwon.model.entry import Link, Progress, Setback, Tombstone
 from hardwon.model.ids import digest
 from hardwon.model.proposal import LOCAL
 from hardwon.model.settings import Settings
 from hardwon.model.timeline import Event
 from hardwon.policy.erasure import spare
 from hardwon.policy.fold import Context, fold
+from hardwon.policy.parking import parked
 
 _DAWN = datetime(1970, 1, 1, tzinfo=UTC)
 #: Files by their paths.
@@ -76,6 +77,10 @@ class Index:
 
     def erased(self) -> set[str]:
         return set(self.db.column("select id from erased"))
+
+    def parked_sessions(self, project: str) -> list[str]:
+        """The sessions that runs pass over, since they kept failing."""
+        return self.sessions.holding_unread(project, parked(self.entries.of(Setback, project)))
 
     def damaged(self) -> dict[str, str]:
         return dict(self.db.run("select path, damage from files where damage is not null"))
