@@ -1,8 +1,7 @@
 """Transcripts to episodes."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,21 +14,16 @@ from hardwon.hosts import Host
 from hardwon.hosts.reading import Reading
 from hardwon.memory.pauses import Pauses
 from hardwon.memory.workspace import Workspace
-from hardwon.model.errors import UnreadableError, UsageError
+from hardwon.model.errors import UnreadableError
 from hardwon.model.meter import Meter, silent
 from hardwon.model.report import Encoded, Skipped
 from hardwon.model.timeline import Session, Timeline
-from hardwon.steps import sharing_out
+from hardwon.steps import sharing_out, transcripts
+from hardwon.steps.transcripts import Found
 
-#: In a folder, a file that no host recognises is reported only if its name promised a transcript.
-LIKELY_SUFFIXES = (".jsonl", ".json", ".zst")
-POSSIBLE_SUFFIXES = (*LIKELY_SUFFIXES, ".db", ".sqlite", ".vscdb", ".md", ".txt")
 PROBLEMS_LISTED = 5
 #: Events that are read before any is stored. Others wait while they are, for a fraction of a second.
 BATCH = 10_000
-
-#: Transcripts, each with the host that found it. None for one that the user named.
-Found = dict[Path, Host | None]
 
 
 class _Sighting(msgspec.Struct):
@@ -78,7 +72,8 @@ class Encoder:
         workspace = self._workspace
         workspace.projects.learn_worktrees(workspace.project)
         is_first = workspace.index.sessions.newest(workspace.project.id) is None
-        self._share_out(self._changed(_named(paths) if paths else self._discovered()))
+        found = transcripts.named(paths) if paths else transcripts.discovered(workspace.projects.roots)
+        self._share_out(self._changed(found))
         self._report.new_events = self.new_events
         with workspace.store.lock:
             workspace.projects.save()
@@ -101,10 +96,6 @@ class Encoder:
             self._account_for(path, self._try(path, host), named=host is None)
             self._meter("Reading transcripts", done, len(found))
         self._store()
-
-    def _discovered(self) -> Found:
-        roots = self._workspace.projects.roots
-        return {path: host for host in hosts.known().values() for path in sorted(host.find(roots), key=str)}
 
     def _changed(self, found: Found) -> Found:
         """Those that must be read. The others are accounted for by what was seen of them before."""
@@ -162,7 +153,7 @@ class Encoder:
 
     def _still_holds(self, path: Path, seen: _Seen, *, named: bool) -> bool:
         try:
-            if seen.version != _version(path) or (named and seen.paused):
+            if seen.version != transcripts.version(path) or (named and seen.paused):
                 return False
         except OSError:
             return False
@@ -170,7 +161,7 @@ class Encoder:
         return all(not place or place.project.id == sighting.project for sighting, place in places)
 
     def _read_file(self, path: Path, found_by: Host | None) -> _Seen:
-        workspace, seen = self._workspace, _Seen(_version(path))
+        workspace, seen = self._workspace, _Seen(transcripts.version(path))
         reading = Reading(path, workspace.redactor, workspace.projects.roots)
         host = found_by or hosts.recognise(path)
         # Most of what a host holds belongs to other projects, and its first lines show that.
@@ -240,38 +231,6 @@ class Encoder:
             report.notices.append(
                 f"{totals.sessions} session(s) belong to {self.workspaces[project].project.root}, and went there."
             )
-
-
-def _named(paths: Sequence[Path]) -> Found:
-    if missing := [str(path) for path in paths if not path.exists()]:
-        raise UsageError(f"No such file or folder: {', '.join(missing)}")
-    return dict.fromkeys(
-        file.resolve() for path in paths for file in (_transcripts_in(path) if path.is_dir() else [path])
-    )
-
-
-def _transcripts_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        suffix = path.suffix.lower()
-        if suffix in POSSIBLE_SUFFIXES and path.is_file():
-            is_likely = suffix in LIKELY_SUFFIXES and not path.name.endswith(".meta.json")
-            if is_likely or _is_recognised(path):
-                yield path
-
-
-def _is_recognised(path: Path) -> bool:
-    try:
-        hosts.recognise(path)
-    except (UnreadableError, OSError):
-        return False
-    return True
-
-
-def _version(path: Path) -> list[int]:
-    """Changes whenever the file does. A database's newest rows are in the log beside it."""
-    log = f"{path}-wal"
-    stats = [os.stat(path), os.stat(log)] if os.access(log, os.F_OK) else [os.stat(path)]
-    return [number for stat in stats for number in (stat.st_size, stat.st_mtime_ns)]
 
 
 def _abridged(problems: list[str]) -> list[str]:
